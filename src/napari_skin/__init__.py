@@ -1,0 +1,8 @@
+"""Find, model, measure and search skin colour in photographs.
+
+Names load on first use, so importing the package loads neither numba, Qt nor napari.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

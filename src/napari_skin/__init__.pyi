@@ -1,0 +1,14 @@
+from .colorimetry.spaces import to_lab as to_lab
+from .detection.automatic import detect_skin as detect_skin
+from .errors import SkinError as SkinError
+from .errors import SkinWarning as SkinWarning
+from .faces.face import Face as Face
+from .faces.finding import find_faces as find_faces
+from .labelling.growing import grow_region as grow_region
+from .models.base import SkinModel as SkinModel
+from .models.loading import load_model as load_model
+from .photos.reading import read_image as read_image
+from .segments.segmentation import segment as segment
+from .tone.measuring import measure as measure
+from .training.evaluation import evaluate as evaluate
+from .training.fitting import train as train

@@ -1,0 +1,1 @@
+"""sRGB arrays, and their coordinates in CIELAB, CAM02-UCS and YCrCb."""

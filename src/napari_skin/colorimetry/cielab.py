@@ -1,0 +1,37 @@
+"""CIE 1976 L*a*b*."""
+
+import numpy as np
+from numpy import float32 as f32
+from numpy.typing import ArrayLike
+
+from napari_skin.colorimetry import srgb
+from napari_skin.colorimetry.vector_maths import cube_root
+from napari_skin.runtime.compiled import inline
+
+_KNEE = 6 / 29
+_SLOPE = 1 / (3 * _KNEE**2)
+
+
+def relative_xyz_matrix(white: srgb.Doubles) -> srgb.Doubles:
+    """From linear sRGB to XYZ as shares of ``white``."""
+    return srgb.to_xyz_matrix(white) / white[:, None]
+
+
+@inline
+def _compress(share: f32) -> f32:
+    return cube_root(share) if share > f32(_KNEE**3) else share * f32(_SLOPE) + f32(4 / 29)
+
+
+@inline
+def lab_from_relative_xyz(x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
+    fx, fy, fz = _compress(x), _compress(y), _compress(z)
+    return f32(116) * fy - f32(16), f32(500) * (fx - fy), f32(200) * (fy - fz)
+
+
+def lab_to_srgb(lab: ArrayLike, *, white: srgb.Doubles = srgb.D50) -> srgb.Doubles:
+    """sRGB in 0..1, clipped to the gamut, from CIELAB colours of shape (..., 3)."""
+    lightness, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
+    fy = (lightness + 16) / 116
+    compressed = np.stack([fy + a / 500, fy, fy - b / 200], axis=-1)
+    shares = np.where(compressed > _KNEE, compressed**3, (compressed - 4 / 29) / _SLOPE)
+    return srgb.encode(shares @ np.linalg.inv(relative_xyz_matrix(white)).T)

@@ -1,0 +1,159 @@
+"""What counts as an image, and how its pixels reach a kernel."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from napari_skin.errors import SkinError
+from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.threads import map_bands
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+
+_OVERSHOOT = 0.01  # resampling leaves float pictures a little outside 0..1
+
+
+def check_image(image: ArrayLike) -> Array:
+    """Return one picture as an H x W x 3 or 4 array, or raise a `SkinError` that says what is wrong.
+
+    Float values are checked where they are read, in `levels`.
+    """
+    picture = image if hasattr(image, "shape") else np.asarray(image)
+    _check_form(picture)
+    if np.ndim(picture) != 3:
+        raise SkinError(f"Expected one picture, H x W x 3 or 4, not a stack of shape {np.shape(picture)}.")
+    return np.asarray(picture)
+
+
+def _check_form(image: Any) -> None:
+    if len(image.shape) < 3 or image.shape[-1] not in (3, 4):
+        raise SkinError(f"Expected a colour image, H x W x 3 (RGB) or 4 (RGBA), not shape {image.shape}.")
+    if 0 in image.shape:
+        raise SkinError(f"The image is empty: its shape is {image.shape}.")
+    if image.dtype.kind != "f" and not (image.dtype.kind == "u" and image.dtype.itemsize <= 2):
+        raise SkinError(f"Expected uint8, uint16 or float (0 to 1) pixels, not {image.dtype}.")
+
+
+def levels(band: Array) -> Array:
+    """Rows x columns x channels in any type and layout, as contiguous read-only uint8 or uint16.
+
+    Floats become uint16. One form per depth keeps down the number of kernels to compile. This copies
+    unless the band is in that form already, so call it on bands of a large picture.
+    """
+    if band.dtype == np.float16 or band.dtype.itemsize > 8:
+        band = band.astype(np.float32)
+    elif not band.dtype.isnative:
+        band = band.astype(band.dtype.newbyteorder("="))
+    if not band.flags.c_contiguous:
+        packed = np.empty(band.shape, band.dtype)
+        _pack(read_only(band), packed)
+        band = packed
+    if band.dtype.kind == "f":
+        rounded = np.empty(band.shape, np.uint16)
+        if _quantise(read_only(band.reshape(-1)), rounded.reshape(-1)):
+            raise SkinError(_range_fault(band))
+        band = rounded
+    return read_only(band)
+
+
+def read_only(array: Array) -> Array:
+    """A view that numba types the same way whether or not ``array`` is writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _range_fault(band: Array) -> str:
+    if not np.isfinite(band).all():
+        return "The image holds NaN or infinite values."
+    worst = band.max() if band.max() > 1 + _OVERSHOOT else band.min()
+    return f"Float pixels must lie in 0 to 1, but the image holds {worst:g}. Scale it, or pass uint8."
+
+
+@kernel
+def _pack(band: Array, packed: Array) -> None:
+    for row in range(band.shape[0]):
+        for channel in range(band.shape[2]):
+            for column in range(band.shape[1]):
+                packed[row, column, channel] = band[row, column, channel]
+
+
+@kernel
+def _quantise(values: Array, rounded: Array) -> bool:
+    faulty = False
+    for i in range(values.size):
+        value = np.float32(values[i])
+        faulty |= not abs(value - np.float32(0.5)) <= np.float32(0.5 + _OVERSHOOT)
+        value = value if value > 0 else np.float32(0)
+        value = value if value < 1 else np.float32(1)
+        rounded[i] = np.int32(value * np.float32(65535) + np.float32(0.5))
+    return faulty
+
+
+def map_pixels(
+    fill: Callable[[Array, Array], None], image: ArrayLike, dtype: DTypeLike, tail: tuple[int, ...] = ()
+) -> Array:
+    """Give each pixel of a picture or stack a value of shape ``tail``, on all cores.
+
+    ``fill(pixels, out)`` gets N x channels `levels` and N values to write. Chunked input (Dask, Zarr)
+    gives a Dask array, computed when it is read.
+    """
+    source: Any = image if hasattr(image, "shape") else np.asarray(image)
+    _check_form(source)
+    if getattr(source, "chunks", None):
+        return _map_lazily(fill, source, dtype, tail)
+    stack = np.asarray(source)
+    out = np.empty(stack.shape[:-1] + tail, dtype)
+
+    def fill_band(plane: tuple[int, ...], rows: slice) -> None:
+        fill(levels(stack[plane][rows]).reshape(-1, stack.shape[-1]), out[plane][rows].reshape(-1, *tail))
+
+    for plane in np.ndindex(stack.shape[:-3]):
+        map_bands(partial(fill_band, plane), *stack.shape[-3:-1])
+    return out
+
+
+def as_dask(chunked: Any) -> Any:
+    """A Dask array over a Dask or Zarr array, or any other that can be sliced."""
+    import dask.array
+
+    if isinstance(chunked, dask.array.Array):
+        return chunked
+    return dask.array.from_array(chunked, chunks=getattr(chunked, "chunks", None) or "auto", name=False)
+
+
+def _map_lazily(
+    fill: Callable[[Array, Array], None], chunked: Any, dtype: DTypeLike, tail: tuple[int, ...]
+) -> Array:
+    import uuid
+
+    source = as_dask(chunked)
+    channels = source.ndim - 1
+    source = source.rechunk({channels: -1})
+    layout = {"chunks": (*source.chunks[:-1], tail)} if tail else {"drop_axis": channels}
+    lazy = source.map_blocks(
+        partial(map_pixels, fill, dtype=dtype, tail=tail),
+        meta=np.empty((0,) * (channels + len(tail)), dtype),
+        name=f"skin-{uuid.uuid4().hex}",
+        **layout,
+    )
+    return cast(Array, lazy)
+
+
+def to_uint8(image: ArrayLike) -> NDArray[np.uint8]:
+    """The same picture at 8 bits. A uint8 array comes back as it is."""
+    picture = check_image(image)
+    if picture.dtype == np.uint8:
+        return picture
+    return map_pixels(_round_to_bytes, picture, np.uint8, picture.shape[-1:])
+
+
+@kernel
+def _round_to_bytes(pixels: Array, out: Array) -> None:
+    deep, shallow = pixels.reshape(-1), out.reshape(-1)
+    for i in range(deep.size):
+        shallow[i] = np.uint32(deep[i] + 128) // np.uint32(257)

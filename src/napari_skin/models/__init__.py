@@ -1,0 +1,1 @@
+"""Skin colour models: their shapes, the published ones, and the model file."""

@@ -1,0 +1,2 @@
+name: napari-skin
+display_name: Skin

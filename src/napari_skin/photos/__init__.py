@@ -1,0 +1,1 @@
+"""Photograph files: finding them, reading them as upright sRGB, and writing pictures."""

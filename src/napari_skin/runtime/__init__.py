@@ -1,0 +1,1 @@
+"""Plumbing that every feature shares: compiled kernels, threads, batches and safe writes."""
