@@ -3,25 +3,28 @@
 import json
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import lru_cache
 from numbers import Real
 from typing import Annotated, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from napari_skin.colorimetry.pixels import Array, Floats, map_pixels
 from napari_skin.colorimetry.spaces import Space, conversion, convert_colours, new_planes
 from napari_skin.errors import SkinError
+from napari_skin.models.colour_table import look_up_codes, new_table
 from napari_skin.models.geometry import Outline
-from napari_skin.models.mask_table import earned_table, look_up
-from napari_skin.models.scoring import Surface, score
+from napari_skin.models.phi_codes import NEVER, last_code_within, write_phi, write_probability
+from napari_skin.models.surfaces import Surface, compute_codes
 from napari_skin.runtime.files import PathLike, write_text
 
 FORMAT = "napari-skin model"
 FORMAT_VERSION = 1
-RHO_RANGE = (1e-12, 1e12)
+RHO_RANGE = (1e-9, 1e9)
+_PIXELS_WORTH_A_TABLE = 3_000_000
 
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -67,20 +70,18 @@ class SkinModel(Stored):
 
     def probability(self, image: ArrayLike, *, rho: float | None = None) -> Floats:
         """A float32 score in 0..1 for each pixel, 0.5 on the boundary. It is not a calibrated chance."""
-        return self._scores(image, self._checked(rho))
+        boundary = self._checked(rho)
+        settings = np.float32(boundary), last_code_within(boundary), self.kind == "histogram"
+        return self._map_codes(lambda codes, out: write_probability(codes, *settings, out), image, np.float32)
 
     def mask(self, image: ArrayLike, *, rho: float | None = None) -> NDArray[np.bool_]:
         """True exactly where `probability` is at least 0.5."""
-        boundary = self._checked(rho)
-        table = None
-        if isinstance(image, np.ndarray) and image.dtype == np.uint8:
-            pixels = math.prod(image.shape[:-1])
-            table = earned_table((self, boundary), pixels, lambda cube: self._mask(cube, boundary, None))
-        return self._mask(image, boundary, table)
+        last_within = last_code_within(self._checked(rho))
+        return self._map_codes(lambda codes, out: np.less_equal(codes, last_within, out=out), image, np.bool_)
 
     def phi(self, image: ArrayLike) -> Floats:
         """The smallest rho at which each pixel counts as skin; infinite where none does."""
-        return self._scores(image, 0.0)
+        return self._map_codes(write_phi, image, np.float32)
 
     def with_rho(self, rho: float) -> Self:
         """The same model with another boundary."""
@@ -136,24 +137,25 @@ class SkinModel(Stored):
             raise SkinError(f"rho must be a positive number, such as 1, not {rho!r}.")
         return float(rho)
 
-    def _scores(self, image: ArrayLike, rho: float) -> Floats:
-        shape = _surface_of(self)
-        return map_pixels(lambda pixels, out: self._score(pixels, shape, rho, out), image, np.float32)
-
-    def _score(self, pixels: Array, shape: Surface, rho: float, out: Floats) -> None:
-        score(pixels, conversion(self.space, pixels.dtype), shape, np.float32(rho), new_planes(), out)
-
-    def _mask(self, image: ArrayLike, rho: float, table: Array | None) -> NDArray[np.bool_]:
-        if table is not None:
-            return map_pixels(lambda pixels, out: look_up(table, pixels, out.view(np.uint8)), image, np.bool_)
-        shape = _surface_of(self)
+    def _map_codes(
+        self, finish: Callable[[Array, Array], object], image: ArrayLike, dtype: DTypeLike
+    ) -> Array:
+        model = self if self.rho == 1 else self.with_rho(1)  # Phi is the same at every rho
+        shape = _surface_of(model)
+        large = isinstance(image, np.ndarray) and math.prod(image.shape[:-1]) >= _PIXELS_WORTH_A_TABLE
+        table = _table_of(model) if large and np.asarray(image).dtype == np.uint8 else None
 
         def fill(pixels: Array, out: Array) -> None:
-            scores = np.empty(len(pixels), np.float32)
-            self._score(pixels, shape, rho, scores)
-            np.greater_equal(scores, 0.5, out=out)
+            codes, how = np.empty(len(pixels), np.uint16), conversion(self.space, pixels.dtype)
+            if table is None:
+                compute_codes(pixels, how, shape, new_planes(), codes)
+            else:
+                look_up_codes(pixels, how, shape, new_planes(), table, codes)
+            if pixels.shape[1] == 4:
+                codes[pixels[:, 3] == 0] = NEVER
+            finish(codes, out)
 
-        return map_pixels(fill, image, np.bool_)
+        return map_pixels(fill, image, dtype)
 
     def __repr__(self) -> str:
         figures = "".join(f"\n  {label}: {text}" for label, text in self.figures().items())
@@ -165,6 +167,11 @@ class SkinModel(Stored):
 @lru_cache(maxsize=32)
 def _surface_of(model: SkinModel) -> Surface:
     return model.surface()
+
+
+@lru_cache(maxsize=3)
+def _table_of(model: SkinModel) -> Array:
+    return new_table()
 
 
 def listed(values: ArrayLike, style: str = ".1f") -> str:

@@ -6,7 +6,7 @@ from pydantic import PositiveFloat
 
 from napari_skin.colorimetry.spaces import AXIS_NAMES
 from napari_skin.models.base import Coordinate, SkinModel, listed
-from napari_skin.models.scoring import BOX, Surface, surface
+from napari_skin.models.surfaces import BOX, Surface, surface
 
 
 class Box(SkinModel):

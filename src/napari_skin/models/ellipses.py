@@ -10,7 +10,7 @@ from napari_skin.colorimetry.spaces import AXIS_NAMES, Space
 from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.models.base import Coordinate, SkinModel, listed
 from napari_skin.models.geometry import Outline, matrix_from_u, principal_axes, u_from_matrix
-from napari_skin.models.scoring import PROFILE, PROFILE_ROWS, QUADRIC, Surface, surface
+from napari_skin.models.surfaces import PROFILE, PROFILE_ROWS, QUADRIC, Surface, surface
 
 _NOT_CLOSED = "the u coefficients do not describe a closed ellipse"
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from napari_skin.colorimetry.spaces import AXIS_NAMES
 from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.models.base import Coordinate, SkinModel, listed
-from napari_skin.models.scoring import GRID, Surface, surface
+from napari_skin.models.surfaces import GRID, Surface, surface
 
 LEVELS_PER_DOUBLING = 8
 

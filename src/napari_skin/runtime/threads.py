@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SMALLEST_BAND = 1 << 15  # pixels; below this, waking a thread costs more than it saves
-_LARGEST_BAND = 1 << 19  # pixels; bounds each thread's scratch memory
+_LARGEST_BAND = 1 << 18  # pixels; bounds each thread's scratch memory
 
 _helpers = ThreadPoolExecutor(CORES, thread_name_prefix="napari-skin-band")
 

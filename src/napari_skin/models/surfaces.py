@@ -1,4 +1,4 @@
-"""The kernel that scores pixels under any model.
+"""The kernel that gives Phi under any model.
 
 Every model is a function Phi of colour, and calls a colour skin where Phi <= rho.
 """
@@ -11,11 +11,11 @@ from numpy import float32 as f32
 from napari_skin.colorimetry.pixels import Array, Floats
 from napari_skin.colorimetry.spaces import RUN, Conversion, convert_run
 from napari_skin.colorimetry.vector_maths import exp2
+from napari_skin.models.phi_codes import encode
 from napari_skin.runtime.compiled import inline, kernel
 
 QUADRIC, PROFILE, BOX, GRID = range(4)
 PROFILE_ROWS = 2048
-NEVER_SKIN = f32(np.inf)
 
 
 class Surface(NamedTuple):
@@ -60,7 +60,7 @@ def _profile(planes: Floats, count: int, header: Floats, table: Floats) -> None:
         y = planes[2 * RUN + i] - table[row + np.uint64(1)]
         u0, u1, u2 = table[row + np.uint64(2)], table[row + np.uint64(3)], table[row + np.uint64(4)]
         covered = (place > f32(-0.01)) & (place < last + f32(0.01))  # white is 100 only to rounding
-        planes[i] = x * (u0 * x + u1 * y) + u2 * y * y if covered else NEVER_SKIN
+        planes[i] = x * (u0 * x + u1 * y) + u2 * y * y if covered else f32(np.inf)
 
 
 @kernel
@@ -97,8 +97,8 @@ def _grid(planes: Floats, count: int, header: Floats, table: Floats) -> None:
 
 
 @kernel
-def _score_run(planes: Floats, pixels: int, shape: Surface, rho: f32) -> None:
-    count = min((pixels + 31) // 32 * 32, RUN)
+def _encode_run(planes: Floats, shape: Surface, codes: Array) -> None:
+    count = min((len(codes) + 31) // 32 * 32, RUN)
     if shape.form == QUADRIC:
         _quadric(planes, count, shape.header)
     elif shape.form == PROFILE:
@@ -107,27 +107,14 @@ def _score_run(planes: Floats, pixels: int, shape: Surface, rho: f32) -> None:
         _box(planes, count, shape.header)
     else:
         _grid(planes, count, shape.header, shape.table)
-    if rho == 0:
-        return
-    if shape.form == GRID:
-        for i in range(count):
-            planes[i] = rho / (rho + planes[i])
-    else:
-        for i in range(count):
-            planes[i] = exp2(-abs(planes[i]) / rho)
+    for i in range(len(codes)):
+        codes[i] = encode(planes[i])
 
 
 @kernel
-def score(pixels: Array, how: Conversion, shape: Surface, rho: f32, planes: Floats, out: Floats) -> None:
-    """Write each pixel's probability at ``rho``, or its Phi if ``rho`` is 0."""
-    transparent = f32(0) if rho else NEVER_SKIN
+def compute_codes(pixels: Array, how: Conversion, shape: Surface, planes: Floats, codes: Array) -> None:
+    """Write the code of each pixel's Phi."""
     for start in range(0, len(pixels), RUN):
-        run, written = pixels[start : start + RUN], out[start : start + RUN]
+        run = pixels[start : start + RUN]
         convert_run(run, how, planes)
-        _score_run(planes, len(run), shape, rho)
-        for i in range(len(run)):
-            written[i] = planes[i]
-        if run.shape[1] == 4:
-            for i in range(len(run)):
-                if run[i, 3] == 0:
-                    written[i] = transparent
+        _encode_run(planes, shape, codes[start : start + len(run)])
