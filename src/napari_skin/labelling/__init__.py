@@ -1,0 +1,1 @@
+"""Marking skin in photographs: growing from a seed, and keeping the labels."""
