@@ -49,9 +49,9 @@ def levels(band: Array) -> Array:
     elif not band.dtype.isnative:
         band = band.astype(band.dtype.newbyteorder("="))
     if not band.flags.c_contiguous:
-        packed = np.empty(band.shape, band.dtype)
-        _pack(read_only(band), packed)
-        band = packed
+        copy = np.empty(band.shape, band.dtype)
+        _pack(read_only(band), copy)
+        band = copy
     if band.dtype.kind == "f":
         rounded = np.empty(band.shape, np.uint16)
         if _quantise(read_only(band.reshape(-1)), rounded.reshape(-1)):
@@ -74,12 +74,23 @@ def _range_fault(band: Array) -> str:
     return f"Float pixels must lie in 0 to 1, but the image holds {worst:g}. Scale it, or pass uint8."
 
 
+def packed(picture: Array) -> Array:
+    """`np.ascontiguousarray` for H x W x channels, several times as fast on a turned picture."""
+    if picture.flags.c_contiguous:
+        return picture
+    copy = np.empty(picture.shape, picture.dtype)
+    map_bands(lambda rows: _pack(read_only(picture[rows]), copy[rows]), *picture.shape[:2])
+    return copy
+
+
 @kernel
-def _pack(band: Array, packed: Array) -> None:
-    for row in range(band.shape[0]):
-        for channel in range(band.shape[2]):
-            for column in range(band.shape[1]):
-                packed[row, column, channel] = band[row, column, channel]
+def _pack(band: Array, copy: Array) -> None:
+    for left in range(0, band.shape[1], 64):  # in tiles, so that a turned picture stays in the cache
+        source, target = band[:, left : left + 64], copy[:, left : left + 64]
+        for row in range(source.shape[0]):
+            for channel in range(source.shape[2]):
+                for column in range(source.shape[1]):
+                    target[row, column, channel] = source[row, column, channel]
 
 
 @kernel

@@ -1,0 +1,88 @@
+"""JPEG, PNG, WebP, BMP and GIF."""
+
+import math
+from typing import IO
+
+import imagecodecs
+import numpy as np
+from PIL import (
+    BmpImagePlugin,
+    ExifTags,
+    GifImagePlugin,
+    Image,
+    JpegImagePlugin,
+    PngImagePlugin,
+    WebPImagePlugin,
+)
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.photos.orientation import Orientation
+from napari_skin.photos.profiles import ADOBE_RGB, profile_for_png
+from napari_skin.photos.stored import Colours, Encoding, Stored
+
+# Not Image.open, whose size limit is lower than ours and can be raised only for the whole process.
+OPENERS = {
+    b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
+    b"\x89PNG": PngImagePlugin.PngImageFile,
+    b"RIFF": WebPImagePlugin.WebPImageFile,
+    b"BM": BmpImagePlugin.BmpImageFile,
+    b"GIF8": GifImagePlugin.GifImageFile,
+}
+_MODES: dict[str, Colours] = {"1": "gray", "L": "gray", "LA": "gray", "I;16": "gray", "CMYK": "cmyk"}
+_PNG_DEPTH_AT, _PNG_GREY_WITH_ALPHA = 24, 4
+
+
+def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Stored:
+    picture = next(opener for magic, opener in OPENERS.items() if head.startswith(magic))(file)
+    width, height = picture.size
+    deep = picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16
+    grey_png = deep and head[_PNG_DEPTH_AT + 1] == _PNG_GREY_WITH_ALPHA
+    colours: Colours = "gray" if grey_png else _MODES.get(picture.mode, "rgb")
+    exif = Image.Image.getexif(picture)  # PNG's own method would decode the pixels to look behind them
+
+    def decode() -> Array:
+        if deep:  # Pillow would cut it to 8 bits
+            file.seek(0)
+            return np.atleast_3d(imagecodecs.png_decode(file.read()))
+        if longest:
+            scale = longest / max(width, height)
+            picture.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
+        mode = {"rgb": "RGB", "gray": "L", "cmyk": "CMYK"}[colours] + "A" * picture.has_transparency_data
+        return np.atleast_3d(_pixels(picture if picture.mode == mode else picture.convert(mode)))
+
+    return Stored(
+        (height, width),
+        Encoding(colours, _profile(picture, exif) if colours == "rgb" else picture.info.get("icc_profile")),
+        Orientation.from_exif(exif.get(ExifTags.Base.Orientation)),
+        decode,
+        deep or picture.has_transparency_data,
+    )
+
+
+def _pixels(picture: Image.Image) -> Array:
+    """A writable array, taken in strips, since taking it whole copies the picture twice."""
+    picture.load()
+    width, height = picture.size
+    bands = len(picture.getbands())
+    out = np.empty((height, width, bands), np.uint8)
+    rows = max(1, (1 << 18) // width)
+    for top in range(0, height, rows):
+        strip = picture.crop((0, top, width, min(top + rows, height))).tobytes()
+        out[top : top + rows] = np.frombuffer(strip, np.uint8).reshape(-1, width, bands)
+    return out
+
+
+def _profile(picture: Image.Image, exif: Image.Exif) -> bytes | None:
+    info = picture.info
+    if "icc_profile" in info and info["icc_profile"] != b"":
+        return bytes(info["icc_profile"] or b"")  # Pillow gives None for a profile with a part missing
+    if picture.format == "PNG" and "srgb" not in info:
+        return profile_for_png(info.get("gamma"), info.get("chromaticity"))
+    return ADOBE_RGB if _declares_adobe_rgb(exif) else None
+
+
+def _declares_adobe_rgb(exif: Image.Exif) -> bool:
+    """Cameras say so by the interoperability index alone."""
+    if ExifTags.IFD.Interop not in exif.get_ifd(ExifTags.IFD.Exif):
+        return False
+    return exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"

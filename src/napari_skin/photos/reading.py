@@ -1,0 +1,103 @@
+"""From a file to upright sRGB."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array, packed
+from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.photos.colour_management import profile_works, to_srgb
+from napari_skin.photos.pillow_formats import OPENERS, open_with_pillow
+from napari_skin.photos.resizing import shrink
+from napari_skin.photos.stored import MAX_PIXELS, Stored
+from napari_skin.runtime.files import PathLike
+
+_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def read_image(path: PathLike) -> Array:
+    """Read a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or GIF photograph as upright, colour-managed sRGB.
+
+    Returns
+    -------
+    H x W x 3 array, or x 4 with alpha: uint8, or uint16 or float32 (0..1) when the file holds more.
+    Of several frames or pages, the first.
+
+    Raises
+    ------
+    SkinError
+        If the file is missing, damaged, not a photograph, or over 300 megapixels.
+    """
+    with open_stored(path) as stored:
+        return packed(stored.orientation.upright(to_srgb(stored.decode(), stored.encoding)))
+
+
+def read_small(path: PathLike, longest: int) -> tuple[Array, tuple[int, int]]:
+    """A uint8 copy whose longer side is at most ``longest``, and the full upright height and width.
+
+    A large JPEG is decoded small, and only the small copy is colour-managed.
+    """
+    with open_stored(path, longest) as stored:
+        pixels, encoding = stored.decode(), stored.encoding
+        if encoding.colours == "rgb" and pixels.dtype == np.uint8:
+            pixels = shrink(pixels, longest)
+        small = shrink(to_srgb(pixels, encoding), longest)
+        return packed(stored.orientation.upright(small)), stored.orientation.upright_shape(stored.shape)
+
+
+@contextmanager
+def open_stored(path: PathLike, longest: int | None = None) -> Iterator[Stored]:
+    """Read the header. Whatever goes wrong in the block becomes a `SkinError` that names the file."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            stored = _open(file, longest)
+            height, width = stored.shape
+            if not 0 < height * width <= MAX_PIXELS:
+                raise SkinError(
+                    f"it is {width} x {height}, and the limit is {MAX_PIXELS // 10**6} megapixels"
+                )
+            yield _with_usable_profile(stored, path)
+    except SkinWarning:  # the caller has made warnings errors
+        raise
+    except SkinError as error:
+        raise SkinError(f"{path}: {error}.") from None
+    except MemoryError:
+        raise SkinError(f"{path}: too large for this computer's free memory.") from None
+    except Exception as error:  # each decoder has its own exceptions
+        cause = getattr(error, "strerror", None) or f"the file is damaged or truncated ({str(error).strip()})"
+        raise SkinError(f"{path}: {cause}.") from error
+
+
+def _open(file: IO[bytes], longest: int | None) -> Stored:
+    head = file.read(32)
+    file.seek(0)
+    if head.startswith(tuple(OPENERS)):
+        return open_with_pillow(file, head, longest)
+    if head.startswith(_TIFF_MAGIC):
+        from napari_skin.photos.tiff import open_tiff
+
+        return open_tiff(file)
+    if head[4:8] == b"ftyp":
+        from napari_skin.photos.heif import open_heif
+
+        return open_heif(file)
+    raise SkinError(
+        "not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or GIF picture" if head else "the file is empty"
+    )
+
+
+def _with_usable_profile(stored: Stored, path: PathLike) -> Stored:
+    profile, colours = stored.encoding.profile, stored.encoding.colours
+    if profile is None or profile_works(profile, colours):
+        return stored
+    if colours != "gray":  # grey files often keep the profile of the colour picture that they came from
+        assumed = "with ideal inks" if colours == "cmyk" else "as sRGB"
+        warnings.warn(
+            f"{path}: its colour profile is damaged, so it is read {assumed}.", SkinWarning, stacklevel=5
+        )
+    return replace(stored, encoding=replace(stored.encoding, profile=None))

@@ -1,0 +1,72 @@
+"""TIFF, at its full depth."""
+
+from typing import IO
+
+import numpy as np
+import tifffile
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.photos.orientation import Orientation
+from napari_skin.photos.stored import CHANNELS, Colours, Encoding, Stored, stretch_to_type
+
+_COLOURS: dict[int, Colours] = {
+    PHOTOMETRIC.MINISWHITE: "gray",
+    PHOTOMETRIC.MINISBLACK: "gray",
+    PHOTOMETRIC.RGB: "rgb",
+    PHOTOMETRIC.PALETTE: "rgb",
+    PHOTOMETRIC.SEPARATED: "cmyk",
+    PHOTOMETRIC.CIELAB: "lab",
+}
+_JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
+_MOST_SAMPLES = 8
+_BRIGHTEST_FLOAT = 16  # highlights may pass 1; values far beyond it are on another scale
+
+
+def open_tiff(file: IO[bytes]) -> Stored:
+    """The first page."""
+    tiff = tifffile.TiffFile(file)
+    page = tiff.pages.first
+    if tiff.is_dng or (page.subifds and page.is_reduced):
+        raise SkinError("it is a camera raw file; develop it to TIFF or JPEG first")
+    decodes_to_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEG_COMPRESSIONS
+    colours = "rgb" if decodes_to_rgb else _COLOURS.get(page.photometric)
+    if colours is None or page.samplesperpixel > _MOST_SAMPLES or page.imagedepth > 1:
+        raise SkinError("this kind of TIFF is not a photograph in RGB, grey, CMYK or CIELAB")
+    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))) > tiff.filehandle.size:
+        raise SkinError("the file is truncated")
+    alpha = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
+
+    def decode() -> Array:
+        # As (separate samples, depth, rows, columns, contiguous samples).
+        pixels = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, 2).reshape(*page.shaped[2:4], -1)
+        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+            palette = page.colormap.T if page.colormap.max() > 255 else page.colormap.T.astype(np.uint8)
+            return np.asarray(palette[pixels[..., 0].astype(np.uint16)])
+        pixels = _full_range(pixels[..., : CHANNELS[colours] + bool(alpha)], page.bitspersample, colours)
+        if page.photometric == PHOTOMETRIC.MINISWHITE:
+            pixels[..., 0] = 1 - pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
+        return pixels
+
+    return Stored(
+        (page.imagelength, page.imagewidth),
+        Encoding(colours, None if colours == "lab" else page.iccprofile, alpha == EXTRASAMPLE.ASSOCALPHA),
+        Orientation.from_exif(page.tags.valueof("Orientation")),
+        decode,
+        page.photometric == PHOTOMETRIC.PALETTE or page.bitspersample not in (8, 16, 32, 64),
+    )
+
+
+def _full_range(pixels: Array, bits: int, colours: Colours) -> Array:
+    if pixels.dtype.kind == "f":
+        lowest, highest = pixels.min(), pixels.max()
+        if not np.isfinite([lowest, highest]).all():
+            raise SkinError("it holds NaN or infinite values")
+        if highest > _BRIGHTEST_FLOAT and colours != "lab":
+            raise SkinError(f"its float pixels reach {highest:g}, where white should be 1")
+        return pixels.astype(np.float32, copy=False)
+    if pixels.dtype.kind not in "ub":
+        raise SkinError(f"its pixels are {pixels.dtype}, not unsigned or float")
+    full = stretch_to_type(pixels.view(np.uint8) if pixels.dtype.kind == "b" else pixels, bits)
+    return full if full.itemsize <= 2 else (full >> (8 * full.itemsize - 16)).astype(np.uint16)
