@@ -1,0 +1,1 @@
+"""RSST and M-RSST segmentation, and what is measured of each segment."""
