@@ -134,7 +134,8 @@ def as_dask(chunked: Any) -> Any:
 
     if isinstance(chunked, dask.array.Array):
         return chunked
-    return dask.array.from_array(chunked, chunks=getattr(chunked, "chunks", None) or "auto", name=False)
+    tiles = (*(1,) * (len(chunked.shape) - 3), 1024, 1024, 1024)[-len(chunked.shape) :]
+    return dask.array.from_array(chunked, chunks=getattr(chunked, "chunks", None) or tiles, name=False)
 
 
 def _map_lazily(

@@ -131,11 +131,7 @@ class SkinModel(Stored):
         """The model, shifted along the two chroma axes."""
 
     def _checked(self, rho: object) -> float:
-        if rho is None:
-            return self.rho
-        if not isinstance(rho, Real) or not RHO_RANGE[0] <= float(rho) <= RHO_RANGE[1]:
-            raise SkinError(f"rho must be a positive number, such as 1, not {rho!r}.")
-        return float(rho)
+        return self.rho if rho is None else check_rho(rho)
 
     def _map_codes(
         self, finish: Callable[[Array, Array], object], image: ArrayLike, dtype: DTypeLike
@@ -162,6 +158,12 @@ class SkinModel(Stored):
         return f"<{self.kind} model {self.name!r} in {self.space}, rho {self.rho:g}{figures}>"
 
     __str__ = __repr__
+
+
+def check_rho(rho: object) -> float:
+    if not isinstance(rho, Real) or not RHO_RANGE[0] <= float(rho) <= RHO_RANGE[1]:
+        raise SkinError(f"rho must be a positive number, such as 1, not {rho!r}.")
+    return float(rho)
 
 
 @lru_cache(maxsize=32)

@@ -10,7 +10,8 @@ from napari_skin.models.base import FORMAT, FORMAT_VERSION, SkinModel
 from napari_skin.models.box import Box
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.histogram import Histogram
-from napari_skin.models.published import BUILT_IN_MODELS, built_in
+from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.models.published import built_in
 from napari_skin.runtime.files import PathLike
 
 ModelLike = SkinModel | PathLike

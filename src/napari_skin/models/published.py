@@ -98,10 +98,8 @@ _BUILDERS: dict[str, Callable[[str], SkinModel]] = {
     "table1-african": partial(_ellipse, (21, 29), 35, 3.0, 58, _TABLE_I.format("African")),
 }
 
-BUILT_IN_MODELS = tuple(_BUILDERS)
-
 
 @cache
 def built_in(name: str) -> SkinModel:
-    """One of `BUILT_IN_MODELS`."""
+    """One of `names.BUILT_IN_MODELS`."""
     return _BUILDERS[name](name)

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from napari_skin.photos.suffixes import is_photograph
@@ -82,7 +83,9 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
     listing.faults += [f"{path}: no such file or folder." for path in given if not path.exists()]
     given = [path for path in given if path.exists()]
     homes = [(path if path.is_dir() else path.parent).resolve() for path in given]
-    shared = len(os.path.commonprefix([home.parts for home in homes])) if homes else 0
+    shared = len(
+        list(takewhile(lambda parts: len(set(parts)) == 1, zip(*(h.parts for h in homes), strict=False)))
+    )
 
     for path, home in zip(given, homes, strict=True):
         prefix = Path(*(part.strip(":\\/") for part in home.parts[shared:]))

@@ -1,0 +1,3 @@
+from napari_skin.cli import main
+
+main()

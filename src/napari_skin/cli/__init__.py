@@ -1,0 +1,46 @@
+"""The `napari-skin` command: arguments, progress and exit status only.
+
+Commands import their work inside their functions, so that `--help` answers at once.
+"""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from napari_skin.cli.reporting import FILE_FAILED, complain, show_warning
+from napari_skin.errors import SkinError, SkinWarning
+
+COMMANDS = ("view", "detect", "train", "evaluate", "export", "segment", "measure", "index", "search")
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Find, model, measure and search skin colour in photographs. With no command, opens napari.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMANDS:
+        if find_spec(f"napari_skin.cli.{name}"):
+            app.command(name)(getattr(import_module(f"napari_skin.cli.{name}"), name))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, and exit with 0 if all was done, 1 if a file failed, or 2 for a wrong call."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+        words.insert(0, "view")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", SkinWarning)
+        warnings.showwarning = show_warning
+        try:
+            build_app()(words, prog_name="napari-skin")
+        except SkinError as error:
+            complain(f"Error: {error}")
+            sys.exit(FILE_FAILED)

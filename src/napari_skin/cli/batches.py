@@ -1,0 +1,84 @@
+"""The arguments and the run that the commands over many photographs share."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from napari_skin.cli.reporting import complain, counted, progress_bar, wrong_call
+from napari_skin.errors import SkinError
+from napari_skin.photos.suffixes import is_photograph
+from napari_skin.photos.walking import Found, Listing, find_photographs
+from napari_skin.runtime.batch import Failure, run_batch
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Result = TypeVar("Result")
+
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders to search recursively.")
+]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder for the results.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same paths."),
+]
+
+_RESULT_NAME = re.compile(r"(.+)\.[a-z]+\.(png|jpg)")
+
+
+def list_photographs(paths: list[Path], out: Path | None = None) -> Listing:
+    """The photographs to work on, without the results that an earlier run left in ``out``."""
+    listing = find_photographs(paths)
+    if out is not None:
+        listing.photographs = [found for found in listing.photographs if not _is_result(found.path, out)]
+    if not listing.photographs:
+        with wrong_call():
+            raise SkinError("\n".join(listing.faults) or f"No photographs in {', '.join(map(str, paths))}.")
+    if listing.others:
+        complain(f"Left out {counted(len(listing.others), 'other file')}, such as {listing.others[0]}.")
+    return listing
+
+
+def _is_result(path: Path, out: Path) -> bool:
+    named = _RESULT_NAME.fullmatch(path.name)
+    return bool(named and is_photograph(named[1]) and path.resolve().is_relative_to(out.resolve()))
+
+
+def each_result(
+    function: Callable[[Found], Result], listing: Listing, doing: str, scheduler: str | None
+) -> Iterator[tuple[Found, Result]]:
+    """Yield results as they finish, under a progress bar. Failures are added to ``listing.faults``."""
+    with connected(scheduler) as client, progress_bar(doing) as progress:
+        files = listing.photographs
+        if client is not None:  # its workers have other working folders
+            files = [Found(found.path.absolute(), found.name) for found in files]
+        for done, outcome in enumerate(run_batch(function, files, client=client), 1):
+            progress(done, len(files))
+            if isinstance(outcome.result, Failure):
+                listing.faults.append(outcome.result.reason)
+            else:
+                yield outcome.item, outcome.result
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator["Client | None"]:
+    """A client of the Dask scheduler at that address, or None for the local cores."""
+    if scheduler is None:
+        yield None
+        return
+    with wrong_call():
+        try:
+            from distributed import Client
+
+            client = Client(scheduler, timeout=10, set_as_default=False)
+        except ImportError as error:
+            raise SkinError("--scheduler needs the cluster extra: pip install distributed") from error
+        except (OSError, ValueError) as error:
+            raise SkinError(f"No Dask scheduler answers at {scheduler} ({error}).") from error
+    with client:
+        yield client

@@ -1,0 +1,47 @@
+"""napari-skin detect"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from napari_skin.cli.batches import OutFolder, Paths, Scheduler, each_result, list_photographs
+from napari_skin.cli.reporting import counted, finish, say, wrong_call
+from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS, DEFAULT_OVERLAY
+
+
+def detect(
+    paths: Paths,
+    out: OutFolder,
+    model: Annotated[
+        str,
+        typer.Option(
+            metavar="M", help=f"A saved model's file, or: {', '.join((AUTOMATIC, *BUILT_IN_MODELS))}."
+        ),
+    ] = DEFAULT_OVERLAY,
+    rho: Annotated[
+        float | None,
+        typer.Option(help="The boundary: higher takes in more as skin. By default, the model's own."),
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write a skin mask and an overlay for each photograph."""
+    listing = list_photographs(paths, out)
+
+    from napari_skin.colorimetry.monochrome import MONOCHROME
+    from napari_skin.detection.files import detect_file
+    from napari_skin.models.base import check_rho
+    from napari_skin.models.loading import load_model
+
+    with wrong_call():
+        chosen = None if model.lower() == AUTOMATIC else load_model(model)
+        work = partial(
+            detect_file, out=out.absolute(), model=chosen, rho=None if rho is None else check_rho(rho)
+        )
+    done = 0
+    for found, detected in each_result(work, listing, "Detecting", scheduler):
+        done += 1
+        say(f"{found}: {MONOCHROME if detected.monochrome else f'{detected.share:.1%} skin'}")
+    if done:
+        say(f"Wrote a mask and an overlay for {counted(done, 'photograph')} in {out}")
+    finish(listing.faults)

@@ -1,0 +1,1 @@
+"""napari layers in and out, and mouse tools. Nothing here imports Qt."""

@@ -1,0 +1,112 @@
+"""Every model's overlay side by side, in napari's grid."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.overlays import OverlayMaker
+from napari_skin.layers.photo import RESULT_KEY, Photo
+from napari_skin.layers.probability import overlay_maker
+from napari_skin.layers.results import find_result, on_plane, role_of, show_result
+from napari_skin.layers.shelf import shelf_of
+from napari_skin.models.loading import ModelLike
+from napari_skin.models.names import DEFAULT_OVERLAY
+from napari_skin.photos.overlay import draw_overlay
+from napari_skin.runtime.progress import Progress, no_progress
+
+_ROLE = "comparison "
+_TILE_SIDE = 1280
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A photograph under one model's probability. A grid cell shows one layer, so the two are one picture."""
+
+    photo: Photo
+    model_name: str
+    share: float
+    monochrome: bool
+    picture: Array
+
+
+def compare_models(
+    viewer: Viewer,
+    layer: Layer | str | None = None,
+    models: Iterable[ModelLike] | None = None,
+    *,
+    rho: float | None = None,
+) -> list[Layer]:
+    """Lay the overlays of ``models`` (by default, all) side by side, until `end_comparison`."""
+    return [add_tile(viewer, tile) for tile in draw_tiles(comparison_makers(viewer, layer, models), rho)]
+
+
+def comparison_makers(
+    viewer: Viewer, layer: Layer | str | None, models: Iterable[ModelLike] | None = None
+) -> list[OverlayMaker]:
+    chosen = dict.fromkeys([DEFAULT_OVERLAY, *shelf_of(viewer).names]) if models is None else models
+    photo = Photo.of(viewer, layer)
+    return [overlay_maker(viewer, photo, model) for model in chosen]
+
+
+def draw_tiles(
+    makers: Sequence[OverlayMaker], rho: float | None, progress: Progress = no_progress
+) -> list[Tile]:
+    tiles = []
+    for done, maker in enumerate(makers):
+        progress(done, len(makers))
+        overlay = maker.make(rho)
+        picture = draw_overlay(maker.photo.pixels, overlay.probability, _TILE_SIDE)
+        tiles.append(Tile(maker.photo, overlay.model_name, overlay.share, overlay.monochrome, picture))
+    return tiles
+
+
+def add_tile(viewer: Viewer, tile: Tile) -> Layer:
+    """The first tile hides the other layers and turns the grid on."""
+    viewer = unwrap(viewer)
+    grid, before = viewer.canvas.grid, None
+    if not is_comparing(viewer):
+        hidden = [layer for layer in viewer.layers if layer.visible]
+        before = {"hidden": [str(layer.unique_id) for layer in hidden], "grid": grid.model_dump()}
+        for layer in hidden:
+            layer.visible = False
+    is_new = find_result(viewer, tile.photo.layer, _ROLE + tile.model_name) is None
+    data = on_plane(tile.photo, tile.picture)
+    shown = show_result(
+        viewer, tile.photo, _ROLE + tile.model_name, "image", data, name=tile.model_name, rgb=True
+    )
+    shown.name = f"{tile.model_name}: {tile.share:.1%}"
+    shown.name_overlay.update({"visible": True, "position": "top_left", "font_size": 9})
+    if before is not None:
+        shown.metadata[RESULT_KEY]["before"] = before
+        grid.update({"enabled": True, "stride": 1, "shape": (-1, -1), "spacing": 4})
+    if is_new:
+        viewer.reset_view()
+    return shown
+
+
+def is_comparing(viewer: Viewer) -> bool:
+    return bool(_tiles(viewer))
+
+
+def end_comparison(viewer: Viewer) -> None:
+    """Remove the side-by-side layers, and show what was there before."""
+    viewer, tiles = unwrap(viewer), _tiles(viewer)
+    if not tiles:
+        return
+    marks = (tile.metadata[RESULT_KEY] for tile in tiles)
+    before: Any = next(
+        (mark["before"] for mark in marks if "before" in mark), {"hidden": [], "grid": {"enabled": False}}
+    )
+    viewer.canvas.grid.update(before["grid"])
+    for tile in tiles:
+        viewer.layers.remove(tile)
+    for layer in viewer.layers:
+        if str(layer.unique_id) in before["hidden"]:
+            layer.visible = True
+    viewer.reset_view()
+
+
+def _tiles(viewer: Viewer) -> list[Layer]:
+    return [layer for layer in unwrap(viewer).layers if str(role_of(layer)).startswith(_ROLE)]

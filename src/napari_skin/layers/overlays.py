@@ -1,0 +1,120 @@
+"""A photograph's skin probability, worked out on any thread and ready to become a layer."""
+
+import uuid
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array, Floats, as_dask
+from napari_skin.detection.scorer import Scorer, skin_share
+from napari_skin.layers.photo import Photo
+from napari_skin.layers.results import on_plane
+from napari_skin.models.base import SkinModel
+from napari_skin.models.names import AUTOMATIC
+from napari_skin.runtime.progress import Progress, no_progress
+
+
+@dataclass(frozen=True)
+class Overlay:
+    photo: Photo
+    model_name: str
+    probability: Floats
+    """Upright, of the plane that is shown."""
+    share: float
+    monochrome: bool
+    data: Any
+    """For the layer: an array, or a pyramid of lazy ones."""
+    whole_stack: bool
+
+
+class OverlayMaker:
+    """Makes one photograph's overlay under one model (None for the automatic detector), at any rho."""
+
+    def __init__(self, photo: Photo, model: SkinModel | None, labels: Array | None = None) -> None:
+        self.photo = photo
+        self._model = model
+        self._labels = labels
+
+    def make(
+        self, rho: float | None = None, *, all_planes: bool = False, progress: Progress = no_progress
+    ) -> Overlay:
+        photo, whole_stack = self.photo, all_planes and bool(self.photo.plane)
+        probability = self._scorer.probability(rho)
+        data: Any
+        if photo.layer.multiscale:
+            data = self._pyramid(rho, whole_stack)
+        elif not whole_stack:
+            data = on_plane(photo, probability)
+        elif isinstance(photo.levels[0], np.ndarray):
+            data = self._stack(rho, progress)
+        else:
+            data = self._lazy_stack(rho)
+        name = AUTOMATIC if self._model is None else self._model.name
+        return Overlay(
+            photo, name, probability, skin_share(probability), self._scorer.monochrome, data, whole_stack
+        )
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.photo.pixels, self._model, self._labels)
+
+    def _scorer_at(self, plane: tuple[int, ...]) -> Scorer:
+        return (
+            self._scorer
+            if plane == self.photo.plane
+            else Scorer(self.photo.at_plane(plane).pixels, self._model)
+        )
+
+    def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
+        return self.photo.to_layer(self._scorer_at(plane).probability(rho))
+
+    def _stack(self, rho: float | None, progress: Progress) -> Floats:
+        planes = list(np.ndindex(self.photo.stack_shape))
+        data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), np.float32)
+        for done, plane in enumerate(planes):
+            progress(done, len(planes))
+            data[plane] = self._on_layer(rho, plane)
+        return data
+
+    def _lazy_stack(self, rho: float | None) -> Any:
+        def score(block_id: tuple[int, ...]) -> Floats:
+            return self._on_layer(rho, block_id[:-2])[(None,) * len(self.photo.plane)]
+
+        return _lazy(
+            score, chunks=(*((1,) * size for size in self.photo.stack_shape), *zip(self.photo.layer_shape))
+        )
+
+    def _pyramid(self, rho: float | None, whole_stack: bool) -> list[Any]:
+        photo, depth = self.photo, len(self.photo.plane)
+        scorer_at = lru_cache(maxsize=4)(self._scorer_at)
+
+        def score(block: Array, block_info: Any) -> Floats:
+            *planes, rows, columns, _ = block_info[0]["array-location"]
+            *sizes, height, width, _ = block_info[0]["shape"]
+            spans = zip(planes, sizes, photo.stack_shape, strict=True)
+            plane = tuple(at * full // size for (at, _), size, full in spans) if whole_stack else photo.plane
+            window = (rows[0] / height, columns[0] / width, rows[1] / height, columns[1] / width)
+            return scorer_at(plane).probability(rho, photo.to_srgb(block[(0,) * depth]), window)[
+                (None,) * depth
+            ]
+
+        pyramid = []
+        for level in photo.levels:
+            tiles = as_dask(level)
+            if not whole_stack:
+                tiles = tiles[tuple(slice(index, index + 1) for index in photo.plane_in(level))]
+            tiles = tiles.rechunk({**dict.fromkeys(range(depth), 1), tiles.ndim - 1: -1})
+            pyramid.append(_lazy(score, tiles, chunks=tiles.chunks[:-1], drop_axis=tiles.ndim - 1))
+        return pyramid
+
+
+def _lazy(score: Any, *arrays: Any, chunks: tuple[tuple[int, ...], ...], **layout: int) -> Any:
+    import dask.array
+
+    meta = np.empty((0,) * len(chunks), np.float32)
+    name = f"skin-{uuid.uuid4().hex}"  # naming it saves Dask from hashing the photograph
+    return dask.array.map_blocks(
+        score, *arrays, chunks=chunks, dtype=np.float32, meta=meta, name=name, **layout
+    )

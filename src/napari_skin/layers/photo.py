@@ -1,0 +1,208 @@
+"""One plane of an Image layer as an upright sRGB photograph, and the way back to the layer."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from napari.layers import Image
+from napari.utils.transforms import CompositeAffine
+from numpy.typing import ArrayLike
+
+from napari_skin.colorimetry.pixels import Array, as_dask, check_image
+from napari_skin.errors import SkinError
+from napari_skin.layers.file_colours import FileColours, file_colours
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.photos.orientation import Orientation
+from napari_skin.photos.stored import CHANNELS, MAX_PIXELS
+
+RESULT_KEY = "napari-skin"
+"""In a layer's metadata, marks it as one of our results."""
+PATH_KEY = "napari-skin path"
+"""In a layer's metadata, the file that we read it from."""
+NO_PHOTOGRAPH = "Open a photograph to begin."
+
+_LARGEST_WHOLE_PYRAMID = 50_000_000
+_COARSE_PIXELS = 4_200_000
+
+
+def is_photograph(layer: Layer) -> bool:
+    """Whether ``layer`` is an image of the user's, not a result."""
+    return isinstance(unwrap(layer), Image) and RESULT_KEY not in layer.metadata
+
+
+def photograph_layer(viewer: Viewer, layer: Layer | str | None = None) -> Layer:
+    """``layer``, given itself or by name; by default the selected photograph, or else the top one."""
+    layers = unwrap(viewer).layers
+    if isinstance(layer, str):
+        if layer not in layers:
+            raise SkinError(f"There is no layer named {layer!r}.")
+        layer = layers[layer]
+    if layer is None:
+        layer = next((c for c in (layers.selection.active, *reversed(layers)) if is_photograph(c)), None)
+    if layer is None:
+        raise SkinError(NO_PHOTOGRAPH)
+    if not isinstance(unwrap(layer), Image):
+        raise SkinError(f"{getattr(layer, 'name', type(layer).__name__)} is not an Image layer.")
+    return unwrap(layer)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Make one with `Photo.of`, which is quick, on the main thread. Read `pixels` on any thread.
+
+    Arrays and positions are upright, as `read_image` would give them, unless they are "on the layer".
+    Of a large pyramid, the photograph is a coarse level.
+    """
+
+    layer: Layer
+    levels: tuple[Any, ...]
+    """The layer's data, finest first, each (..., H, W, channels) and maybe lazy."""
+    level: int
+    plane: tuple[int, ...]
+    """The index on each axis before the rows."""
+    orientation: Orientation
+    file: FileColours | None
+
+    @classmethod
+    def of(cls, viewer: Viewer, layer: Layer | str | None = None) -> Self:
+        """The plane that the viewer shows of `photograph_layer`."""
+        layer = photograph_layer(viewer, layer)
+        file = file_colours(layer)
+        levels = tuple(layer.data) if layer.multiscale else (layer.data,)
+        if not layer.rgb:
+            levels = tuple(_with_channels_last(data, file) for data in levels)
+        areas = [math.prod(data.shape[-3:-1]) for data in levels]
+        limit = _LARGEST_WHOLE_PYRAMID if areas[0] <= _LARGEST_WHOLE_PYRAMID else _COARSE_PIXELS
+        level = next((i for i, area in enumerate(areas) if area <= limit), len(areas) - 1)
+        position = layer.world_to_data(unwrap(viewer).dims.point) if levels[0].ndim > 3 else ()
+        sizes = levels[0].shape[:-3]
+        plane = tuple(
+            min(max(round(float(at)), 0), size - 1) for at, size in zip(position, sizes, strict=False)
+        )
+        orientation = Orientation() if file is None else file.header.orientation
+        if file and file.header.shape != levels[0].shape[-3:-1] == orientation.upright_shape(
+            file.header.shape
+        ):
+            orientation = Orientation()  # the user has turned it upright already
+        return cls(layer, levels, level, plane, orientation, file)
+
+    @property
+    def stack_shape(self) -> tuple[int, ...]:
+        """The sizes of the axes before the rows; empty for a single picture."""
+        return tuple(self.levels[0].shape[:-3])
+
+    @property
+    def layer_shape(self) -> tuple[int, int]:
+        """The height and width on the layer."""
+        height, width = self.levels[self.level].shape[-3:-1]
+        return height, width
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The upright height and width."""
+        return self.orientation.upright_shape(self.layer_shape)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the layer came from, if any."""
+        path = self.layer.metadata.get(PATH_KEY) or (self.file and self.file.path)
+        return Path(path) if path else None
+
+    @cached_property
+    def pixels(self) -> Array:
+        """Upright sRGB, maybe a view of the layer's own data."""
+        if math.prod(self.shape) > MAX_PIXELS:
+            raise SkinError(
+                f"{self.layer.name} is over {MAX_PIXELS // 10**6} megapixels. Add it as a pyramid."
+            )
+        data = self.levels[self.level]
+        return self.orientation.upright(
+            self.to_srgb(np.asarray(data[self.plane_in(data)] if self.plane else data))
+        )
+
+    def plane_in(self, level: Any) -> tuple[int, ...]:
+        """This plane's index in one of `levels`, which may have fewer planes."""
+        sizes = zip(self.plane, level.shape, self.stack_shape, strict=False)
+        return tuple(index * size // full for index, size, full in sizes)
+
+    def to_srgb(self, block: Array) -> Array:
+        """The sRGB of H x W x channels of the layer's own data, not turned."""
+        try:
+            colours = block if self.file is None else self.file.to_srgb(block)
+            if colours.shape[2] < 3:  # grey, whatever its range, has no colour to keep
+                return np.broadcast_to(np.uint8(128), (*colours.shape[:2], 3))
+            return check_image(colours)
+        except SkinError as error:
+            raise SkinError(f"{self.layer.name}: {error}") from error
+
+    def at_plane(self, plane: tuple[int, ...]) -> Self:
+        return replace(self, plane=plane)
+
+    def to_layer(self, upright: Array) -> Array:
+        """A view of an upright array as it lies on the layer."""
+        return self.orientation.stored(upright)
+
+    def from_layer(self, data: ArrayLike) -> Array:
+        """This plane of a result layer's data, upright: a view, if the data is in memory.
+
+        The data may cover the whole stack, this plane alone, or have only rows and columns.
+        """
+        array: Any = data
+        sizes = array.shape[:-2]
+        if tuple(array.shape[-2:]) != self.layer_shape or len(sizes) not in (0, len(self.plane)):
+            expected = (*self.stack_shape, *self.layer_shape)
+            raise SkinError(f"The labels have shape {array.shape}, but {self.layer.name} has {expected}.")
+        plane = tuple(min(index, size - 1) for index, size in zip(self.plane, sizes, strict=False))
+        return self.orientation.upright(np.asarray(array[plane] if plane else array))
+
+    def pixel_at(self, world_position: ArrayLike) -> tuple[int, int] | None:
+        """The upright (row, column) under a mouse event's position, or None outside the picture."""
+        on_level = np.asarray(self.layer.world_to_data(world_position))[-2:] + 0.5
+        row, column = np.floor(on_level / self._zoom(self.layer_shape)).tolist()
+        row, column = self.orientation.upright_point(row, column, self.layer_shape)
+        return (int(row), int(column)) if 0 <= row < self.shape[0] and 0 <= column < self.shape[1] else None
+
+    def box_on_layer(self, bbox: tuple[float, float, float, float]) -> Array:
+        """An upright (min_row, min_col, max_row, max_col) as the four corners of a Shapes rectangle."""
+        top, left, bottom, right = (edge - 0.5 for edge in bbox)
+        corners = ((top, left), (top, right), (bottom, right), (bottom, left))
+        points = [self.orientation.stored_point(*corner, self.layer_shape) for corner in corners]
+        return np.array([(*(0 for _ in self.plane), *point) for point in points])
+
+    def transforms(self, *, whole_stack: bool = False, size: tuple[int, ...] | None = None) -> dict[str, Any]:
+        """Layer arguments that lay a result over the photograph: over this plane, or over the stack.
+
+        ``size`` is the result's height and width, if they are not `layer_shape`.
+        """
+        layer = self.layer
+        axes = np.r_[: len(self.plane), layer.ndim - 2 : layer.ndim].astype(np.intp)
+        square = np.ix_(axes, axes)
+        zoom = np.r_[np.ones(len(self.plane)), self._zoom(size or self.layer_shape)]
+        offset = np.r_[np.zeros(len(self.plane)) if whole_stack else self.plane, (zoom[-2:] - 1) / 2]
+        linear = CompositeAffine(
+            layer.scale, layer.translate, rotate=layer.rotate, shear=layer.shear
+        ).linear_matrix
+        kept = np.r_[axes, layer.ndim]
+        return {
+            "scale": np.asarray(layer.scale)[axes] * zoom,
+            "translate": np.asarray(layer.translate)[axes] + linear[square] @ offset,
+            "rotate": layer.rotate[square],
+            "shear": layer.shear if len(axes) == layer.ndim else np.zeros(1),
+            "affine": layer.affine.affine_matrix[np.ix_(kept, kept)],
+            "units": tuple(layer.units[axis] for axis in axes),
+        }
+
+    def _zoom(self, size: tuple[int, ...]) -> Array:
+        return np.asarray(np.divide(self.levels[0].shape[-3:-1], size))
+
+
+def _with_channels_last(data: Any, file: FileColours | None) -> Any:
+    """napari takes a TIFF stored plane by plane for a stack of grey pictures."""
+    if file is not None and data.ndim == 3 and data.shape[1:] == file.header.shape:
+        colours = CHANNELS[file.header.encoding.colours]
+        if colours > 1 and len(data) - colours in (0, 1):
+            return np.moveaxis(np.asarray(data), 0, 2)
+    return (data if isinstance(data, np.ndarray) else as_dask(data))[..., None]

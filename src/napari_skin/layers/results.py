@@ -1,0 +1,134 @@
+"""Result layers: one for each photograph and role, lined up with it, and updated in place."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.photo import RESULT_KEY, Photo
+
+_TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
+_FOLLOWER = "napari_skin_follower"  # napari holds callbacks weakly, so the result keeps its follower alive
+
+
+def role_of(layer: Layer) -> str | None:
+    """What one of our results shows. None for other layers, and for a copy that the user made of one."""
+    mark = layer.metadata.get(RESULT_KEY)
+    return str(mark["role"]) if mark and mark["id"] == str(layer.unique_id) else None
+
+
+def results_of(viewer: Viewer, image_layer: Layer) -> list[Layer]:
+    """The results that belong to a photograph, whatever they have been renamed to."""
+    owner = str(image_layer.unique_id)
+    return [c for c in unwrap(viewer).layers if role_of(c) and c.metadata[RESULT_KEY]["image"] == owner]
+
+
+def find_result(viewer: Viewer, image_layer: Layer, role: str) -> Layer | None:
+    return next((layer for layer in results_of(viewer, image_layer) if role_of(layer) == role), None)
+
+
+def photograph_of(viewer: Viewer, result: Layer) -> Layer | None:
+    """The photograph that a result belongs to, if it is still open."""
+    owner = result.metadata.get(RESULT_KEY, {}).get("image")
+    return next((layer for layer in unwrap(viewer).layers if str(layer.unique_id) == owner), None)
+
+
+def remove_results(viewer: Viewer, image_layer: Layer, role_prefix: str = "") -> None:
+    for layer in results_of(viewer, image_layer):
+        if str(role_of(layer)).startswith(role_prefix):
+            unwrap(viewer).layers.remove(layer)
+
+
+def on_plane(photo: Photo, upright: Any) -> Any:
+    """An upright array as the data of a result that covers this plane alone."""
+    return photo.to_layer(upright)[(None,) * len(photo.plane)]
+
+
+def empty_labels(photo: Photo, dtype: Any = np.uint8) -> Any:
+    """Zeros as the data of a `whole_stack` result. They take memory only where they are written."""
+    return np.zeros((*photo.stack_shape, *photo.layer_shape), dtype)
+
+
+def show_result(
+    viewer: Viewer,
+    photo: Photo,
+    role: str,
+    kind: Literal["image", "labels", "shapes", "points"],
+    data: Any,
+    *,
+    name: str,
+    whole_stack: bool = False,
+    **style: Any,
+) -> Layer:
+    """Add the photograph's result for ``role``, or give new data to the one that is there.
+
+    ``data`` lies on the layer: see `on_plane`, `empty_labels` and `Photo.box_on_layer`; an image's list is a
+    pyramid. ``name`` and ``style``
+    apply only to a new layer, so the user's changes last. The selection stays as it is.
+    """
+    viewer = unwrap(viewer)
+    layer = find_result(viewer, photo.layer, role)
+    multiscale = kind == "image" and isinstance(data, list)
+    pixels = data[0] if multiscale else data
+    size = None if kind in ("shapes", "points") else pixels.shape[len(photo.plane) :][:2]
+    # A fresh Photo, so that the layer does not keep the converted pixels alive.
+    place = partial(replace(photo).transforms, whole_stack=whole_stack, size=size)
+    if layer is not None and (layer.ndim != len(photo.plane) + 2 or layer.multiscale != multiscale):
+        viewer.layers.remove(layer)
+        layer = None
+    if layer is None:
+        style |= {"multiscale": multiscale} if kind in ("image", "labels") else {"ndim": len(photo.plane) + 2}
+        with _selection_kept(viewer):
+            layer = getattr(viewer, f"add_{kind}")(data, name=name, **place(), **style)
+        layer.metadata[RESULT_KEY] = {
+            "role": role,
+            "image": str(photo.layer.unique_id),
+            "id": str(layer.unique_id),
+        }
+    else:
+        layer.data = data
+    if not hasattr(layer, _FOLLOWER):
+        setattr(layer, _FOLLOWER, _Follower(viewer, photo.layer, layer))
+    getattr(layer, _FOLLOWER).follow(place)
+    return layer
+
+
+@contextmanager
+def _selection_kept(viewer: Viewer) -> Iterator[None]:
+    active = viewer.layers.selection.active
+    yield
+    if active is not None:
+        viewer.layers.selection.active = active
+
+
+class _Follower:
+    """Moves a result with its photograph, until either is removed."""
+
+    def __init__(self, viewer: Viewer, image_layer: Layer, result: Layer) -> None:
+        self._layers = (image_layer, result)
+        self._place: Any = dict
+        self._connections = [(getattr(image_layer.events, name), self._move) for name in _TRANSFORMS]
+        self._connections.append((viewer.layers.events.removed, self._on_removed))
+        for emitter, callback in self._connections:
+            emitter.connect(callback)
+
+    def follow(self, place: Any) -> None:
+        self._place = place
+        self._move()
+
+    def _move(self) -> None:
+        result = self._layers[1]
+        for name, value in self._place().items():
+            now = result.affine.affine_matrix if name == "affine" else getattr(result, name)
+            if now != value if name == "units" else not np.allclose(now, value):
+                setattr(result, name, value)
+
+    def _on_removed(self, event: Any) -> None:
+        if any(event.value is layer for layer in self._layers):
+            for emitter, callback in self._connections:
+                emitter.disconnect(callback)
+            delattr(self._layers[1], _FOLLOWER)

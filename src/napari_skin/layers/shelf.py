@@ -1,0 +1,53 @@
+"""The models that each viewer offers: the built-in ones, and those trained or loaded in it."""
+
+from weakref import WeakKeyDictionary
+
+from napari.utils.events import EventEmitter
+
+from napari_skin.layers.handles import Viewer, unwrap
+from napari_skin.models.base import SkinModel
+from napari_skin.models.loading import ModelLike, load_model
+from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
+
+
+class Shelf:
+    """``changed`` is a napari event, whose ``name`` is the model that was added or replaced."""
+
+    def __init__(self) -> None:
+        self._own: dict[str, SkinModel] = {}
+        self.changed = EventEmitter(type_name="changed")
+
+    @property
+    def names(self) -> list[str]:
+        return [*self._own, *BUILT_IN_MODELS]
+
+    def get(self, model: ModelLike) -> SkinModel:
+        """`load_model`, which also knows this shelf's names."""
+        return self._own[model] if isinstance(model, str) and model in self._own else load_model(model)
+
+    def add(self, model: SkinModel, *, replace: bool = False) -> SkinModel:
+        """Offer ``model`` in every widget, and return it under the name that it is offered by.
+
+        A name that another model has is numbered, unless ``replace`` is set and that model is not built in.
+        """
+        name, number = model.name, 1
+        while name.lower() in (*BUILT_IN_MODELS, AUTOMATIC) or (
+            not replace and name in self._own and self._own[name] != model.renamed(name)
+        ):
+            number += 1
+            name = f"{model.name} {number}"
+        self._own[name] = model.renamed(name)
+        self.changed(name=name)
+        return self._own[name]
+
+
+_shelves: WeakKeyDictionary[Viewer, Shelf] = WeakKeyDictionary()
+
+
+def shelf_of(viewer: Viewer) -> Shelf:
+    return _shelves.setdefault(unwrap(viewer), Shelf())
+
+
+def add_model(viewer: Viewer, model: ModelLike) -> SkinModel:
+    """Offer a model, or a saved model's file, in all of the viewer's widgets."""
+    return shelf_of(viewer).add(load_model(model))

@@ -1,0 +1,1 @@
+"""Figures from plain results. Nothing here imports Qt or pyplot."""

@@ -1,0 +1,73 @@
+"""One look for every figure, on napari's dark or light background."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from napari_skin.errors import SkinError
+from napari_skin.runtime.files import PathLike, replacing
+
+
+@dataclass(frozen=True)
+class Theme:
+    background: str
+    text: str
+    grid: str
+    series: tuple[str, ...]
+    """Line colours that differ from each other, and from skin, for colour-blind readers too."""
+
+    def colour(self, position: int) -> str:
+        return self.series[position % len(self.series)]
+
+
+LIGHT = Theme(
+    "#ffffff", "#24272c", "#d5d7db", ("#0b62c4", "#00876c", "#b5339a", "#24272c", "#7a5af5", "#0a9bb8")
+)
+DARK = Theme(
+    "#262930", "#f0f1f2", "#474c56", ("#5cb3ff", "#3fd6a5", "#f07fd8", "#f0f1f2", "#ab97ff", "#c6e35a")
+)
+FONT_SIZE = 8.5
+
+
+def new_figure(theme: Theme, size: tuple[float, float] = (6.0, 4.5)) -> Figure:
+    """An empty figure, ``size`` in inches, that no global state knows of."""
+    return Figure(figsize=size, layout="constrained", facecolor=theme.background)
+
+
+def style_axes(axes: Axes, theme: Theme, x_label: str = "", y_label: str = "", title: str = "") -> None:
+    """Colour and label 2D axes."""
+    axes.set_facecolor(theme.background)
+    axes.set_xlabel(x_label, color=theme.text, fontsize=FONT_SIZE)
+    axes.set_ylabel(y_label, color=theme.text, fontsize=FONT_SIZE)
+    axes.set_title(as_text(title), color=theme.text, fontsize=FONT_SIZE + 0.5)
+    axes.tick_params(colors=theme.grid, labelcolor=theme.text, labelsize=FONT_SIZE - 0.5)
+    axes.grid(color=theme.grid, linewidth=0.5)
+    axes.set_axisbelow(True)
+    for side, spine in axes.spines.items():
+        spine.set(color=theme.grid, visible=side in ("left", "bottom"))
+
+
+def add_legend(axes: Axes, theme: Theme, location: str = "best") -> None:
+    """A legend of the labelled artists. Pass users' text to their labels through `as_text`."""
+    axes.legend(
+        loc=location,  # type: ignore[call-overload]
+        fontsize=FONT_SIZE - 0.5,
+        labelcolor=theme.text,
+        facecolor=theme.background,
+        edgecolor=theme.grid,
+    )
+
+
+def as_text(label: str) -> str:
+    """``label``, safe from matplotlib's reading of $ as mathematics and of a leading _ as hidden."""
+    return (" " if label.startswith("_") else "") + label.replace("$", r"\$")
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write a PNG, SVG or PDF, as the suffix says."""
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise SkinError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=200, facecolor=figure.get_facecolor())

@@ -1,0 +1,1 @@
+"""The docked widgets: controls and wiring only. They never import each other."""

@@ -1,0 +1,138 @@
+"""The base of every docked widget."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from napari.utils.notifications import notification_manager, show_error
+from napari.utils.theme import get_theme
+from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+
+from napari_skin.errors import SkinError
+from napari_skin.layers.handles import Viewer, unwrap
+from napari_skin.runtime.progress import Progress
+from napari_skin.widgets.kit.form import Form
+from napari_skin.widgets.kit.jobs import Job, Jobs
+from napari_skin.widgets.kit.status import Status
+
+Result = TypeVar("Result")
+
+_STYLE = """
+QPushButton {{ padding: 5px 8px; }}
+QPushButton[main="true"]:enabled {{ background: {current}; color: {on_current}; font-weight: bold; }}
+QPushButton:disabled {{ background: {foreground}; color: {secondary}; }}
+QToolButton#fold {{ background: transparent; border: none; padding: 2px 0; }}
+QScrollArea {{ border: none; }}
+QProgressBar {{ border: none; background: {foreground}; }}
+QProgressBar::chunk {{ background: {current}; }}
+"""
+
+
+class Panel(QWidget):
+    """A scrolling `form` over a status line, with background jobs and a clean end.
+
+    When the dock or the viewer closes, jobs stop and everything given to `listen` or `at_close` is undone.
+    """
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.viewer = unwrap(viewer)
+        self.jobs = Jobs()
+        self.form = Form()
+        self.status = Status(self.jobs)
+        self._closers: list[Callable[[], object]] = [self.jobs.close]
+        self.jobs.failed.connect(self.report)
+        self.destroyed.connect(partial(_close, self._closers))
+
+        page = QWidget()
+        self._page = QVBoxLayout(page)
+        self._page.setContentsMargins(0, 0, 0, 0)
+        self._page.addWidget(self.form)
+        self._page.addStretch(1)
+        scroller = QScrollArea()
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setWidgetResizable(True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(page)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 4, 8, 8)
+        layout.addWidget(scroller, 1)
+        layout.addWidget(self.status)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.setMinimumWidth(340)
+        self._restyle()
+        self.listen(self.viewer.events.theme, self._restyle)
+
+    def run(
+        self,
+        work: Callable[[Progress], Result],
+        on_done: Callable[[Result], object],
+        *,
+        doing: str = "Working",
+        lane: str = "main",
+        live: bool = False,
+    ) -> None:
+        """Call ``work(progress)`` on a thread, then ``on_done(result)`` here. Errors go to `report`.
+
+        A later job in the same ``lane`` stops this one and drops its result, unless the later one is ``live``,
+        as for a slider: then this one is shown, and the newest request follows. ``work`` must touch neither
+        controls nor layers.
+        """
+        if self._closers:
+            self.jobs.submit(Job(work, on_done, lane, doing), live=live)
+
+    def say(self, message: str) -> None:
+        """Put a sentence on the status line."""
+        self.status.message.setText(message)
+
+    def report(self, error: Exception) -> None:
+        """Tell the user of an error, here and as a notification."""
+        self.say(str(error))
+        if isinstance(error, SkinError):
+            show_error(str(error))
+        else:
+            notification_manager.receive_error(type(error), error, error.__traceback__)
+
+    def guarded(self, action: Callable[[], object]) -> Callable[..., None]:
+        """``action`` as a slot that ignores its arguments and reports a `SkinError` instead of raising it."""
+
+        def slot(*_: object) -> None:
+            try:
+                action()
+            except SkinError as error:
+                self.report(error)
+
+        return slot
+
+    def listen(self, emitter: Any, callback: Callable[..., object]) -> None:
+        """Connect to a napari event until the widget closes."""
+        emitter.connect(callback)
+        self.at_close(partial(emitter.disconnect, callback))
+
+    def at_close(self, undo: Callable[[], object]) -> None:
+        """``undo`` may run after Qt has deleted the controls, so it must not touch them."""
+        self._closers.append(undo)
+
+    def sizeHint(self) -> QSize:
+        return QSize(380, 640)
+
+    def event(self, event: QEvent | None) -> bool:
+        kind = None if event is None else event.type()
+        if kind == QEvent.Type.Polish:
+            self._page.setStretch(0, int(self.form.has_growing_part))
+            self._page.setStretch(1, int(not self.form.has_growing_part))
+        # napari closes a dock by taking the widget's parent away.
+        elif kind == QEvent.Type.Close or (kind == QEvent.Type.ParentChange and self.parent() is None):
+            _close(self._closers)
+        return super().event(event)
+
+    def _restyle(self) -> None:
+        theme = get_theme(self.viewer.theme)
+        colours = {name: getattr(theme, name).as_hex() for name in ("current", "foreground", "secondary")}
+        self.setStyleSheet(_STYLE.format(**colours, on_current=theme.text.as_hex()))
+
+
+def _close(closers: list[Callable[[], object]], *_: object) -> None:
+    while closers:
+        closers.pop()()

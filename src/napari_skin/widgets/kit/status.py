@@ -1,0 +1,69 @@
+"""The foot of every widget: what is going on, or what to do next."""
+
+import time
+
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QGridLayout, QProgressBar, QWidget
+
+from napari_skin.widgets.kit.controls import Text, button
+from napari_skin.widgets.kit.jobs import Jobs
+
+_QUIET_MILLISECONDS = 250  # a bar that flashes for each quick job is only noise
+
+
+class Status(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.message = Text()
+        self.doing = Text()
+        self.bar = QProgressBar()
+        self.bar.setTextVisible(False)
+        self.bar.setFixedHeight(8)
+        self.cancel = button(
+            "Cancel", "Stop the work that is running. What it has finished is kept.", self._stop
+        )
+        self._patience = QTimer(self)
+        self._patience.setSingleShot(True)
+        self._patience.timeout.connect(lambda: self._show_work(True))
+
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.message, 0, 0, 1, 2)
+        layout.addWidget(self.doing, 1, 0)
+        layout.addWidget(self.bar, 2, 0)
+        layout.addWidget(self.cancel, 1, 1, 2, 1)
+        layout.setColumnStretch(0, 1)
+        self._show_work(False)
+        jobs.changed.connect(self._follow_jobs)
+
+    def _stop(self) -> None:
+        self._jobs.stop()
+        self.message.setText("Cancelled.")
+
+    def _show_work(self, shown: bool) -> None:
+        for part in (self.doing, self.bar, self.cancel):
+            part.setVisible(shown)
+
+    def _follow_jobs(self) -> None:
+        if not (active := self._jobs.active):
+            self._patience.stop()
+            self._show_work(False)
+            return
+        if self.bar.isHidden() and not self._patience.isActive():
+            self._patience.start(_QUIET_MILLISECONDS)
+        job = min(active, key=lambda job: job.started_at)
+        done, total = job.counted
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
+        text = f"{job.doing} {done:,} of {total:,}" if total else f"{job.doing}…"
+        elapsed = time.monotonic() - job.started_at
+        if 0 < done < total and elapsed > 2:
+            text += f", {_duration(elapsed * (total - done) / done)} left"
+        self.doing.setText(text)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,26 @@
+"""Ways in from outside a widget: the command line, and the File menu."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import napari
+
+from napari_skin.layers.handles import Viewer
+from napari_skin.widgets.kit.opening import ask_and_open
+
+
+def launch(paths: Sequence[Path]) -> Viewer:
+    """A viewer with "Skin probability" docked, which opens the photographs and shows their skin."""
+    viewer = napari.Viewer(title="napari-skin")
+    _probability_widget(viewer).open(paths)
+    return viewer
+
+
+def open_photographs() -> None:
+    """File > Open photographs."""
+    ask_and_open(_probability_widget(napari.current_viewer()))
+
+
+def _probability_widget(viewer: Viewer) -> Any:
+    return viewer.window.add_plugin_dock_widget("napari-skin", "Skin probability")[1]

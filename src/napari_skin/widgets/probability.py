@@ -1,0 +1,196 @@
+"""The "Skin probability" widget."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from qtpy.QtCore import QTimer
+
+from napari_skin.colorimetry.monochrome import MONOCHROME
+from napari_skin.layers.comparison import Tile, add_tile, comparison_makers, draw_tiles, end_comparison
+from napari_skin.layers.handles import Viewer
+from napari_skin.layers.overlays import Overlay, OverlayMaker
+from napari_skin.layers.photo import NO_PHOTOGRAPH
+from napari_skin.layers.probability import add_mask, add_overlay, overlay_maker
+from napari_skin.models.names import DEFAULT_OVERLAY
+from napari_skin.widgets.kit.controls import Facts, Slider, Text, button, check_box, row
+from napari_skin.widgets.kit.opening import open_in_background
+from napari_skin.widgets.kit.panel import Panel
+from napari_skin.widgets.kit.pickers import ModelPicker, PhotoPicker
+from napari_skin.widgets.probability_legend import Legend
+
+_ABOUT_AUTOMATIC = "Learns this photograph's skin from its faces and regions. Your skin labels steer it."
+
+
+class ProbabilityWidget(Panel):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        self._makers: list[OverlayMaker] = []
+        """What is on show, kept so that the slider repeats only the last step."""
+        self._rho_moved = False
+        self._tiles_to_add: list[Tile] = []
+        self._tile_timer = QTimer(self)
+        self._tile_timer.timeout.connect(self._add_next_tile)
+        self.at_close(self._tiles_to_add.clear)
+
+        form = self.form
+        self.photo = form.add("Photograph", PhotoPicker(self))
+        self.model = form.add("Model", ModelPicker(self, DEFAULT_OVERLAY, automatic=True))
+        rho_tip = "The paper's rho. Higher takes in more colours as skin; 1 is the model as it was made."
+        self.rho = form.add(
+            "Boundary \N{GREEK SMALL LETTER RHO}",
+            Slider(0.1, 10, 1, rho_tip, logarithmic=True, limits=(0.001, 1000), decimals=3),
+        )
+        planes_tip = "Cover the whole stack, instead of following the plane that is shown."
+        self.all_planes = form.add("", check_box("All planes", planes_tip))
+        self.show_button = form.add_wide(
+            button(
+                "Show skin",
+                "Lay the skin probability over the photograph.",
+                self.show_skin,
+                key="Alt+S",
+                main=True,
+            )
+        )
+        self.compare_button = button(
+            "Compare all", "Lay every model side by side.", self._on_compare, key="Alt+C"
+        )
+        self.compare_button.setCheckable(True)
+        self.mask_button = button(
+            "Make mask", "Add the skin as a Labels layer that you can edit.", self._make_mask, key="Alt+M"
+        )
+        form.add_wide(row(self.compare_button, self.mask_button))
+        self.share = form.add_wide(Text())
+        self.share.setStyleSheet("font-weight: bold; padding-top: 8px;")
+        form.add_wide(Legend())
+        self.about = form.add_wide(Text())
+        self.about.setStyleSheet("padding-top: 8px;")
+        self.figures = form.add_wide(Facts())
+
+        self.photo.picked.connect(self._on_photo)
+        self.photo.altered.connect(self._refresh)
+        self.all_planes.toggled.connect(self._refresh)
+        self.model.picked.connect(self._on_model)
+        self.rho.changed.connect(self._on_rho)
+        self._describe_model()
+        self._on_photo()
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Open photographs, and show the skin of the last."""
+        open_in_background(self, paths, self.show_skin)
+
+    def show_skin(self) -> None:
+        self._stop_comparing()
+        self._start()
+
+    def _start(self) -> None:
+        self.guarded(self._prepare)()
+        self._compute(live=False)
+
+    def _prepare(self) -> None:
+        self._makers = []
+        if self.compare_button.isChecked():
+            self._makers = comparison_makers(self.viewer, self.photo.layer)
+        else:
+            self._makers = [overlay_maker(self.viewer, self.photo.photo(), self.model.name)]
+
+    def _compute(self, *, live: bool) -> None:
+        if self._makers and self.compare_button.isChecked():
+            self.run(
+                partial(draw_tiles, self._makers, self._rho()), self._show_tiles, doing="Comparing", live=live
+            )
+        elif self._makers:
+            self._make_overlay(self._show_overlay, live=live)
+
+    def _make_overlay(self, then: Callable[[Overlay], None], *, live: bool) -> None:
+        maker, rho, all_planes = self._makers[0], self._rho(), self.all_planes.isChecked()
+        self.run(
+            lambda progress: maker.make(rho, all_planes=all_planes, progress=progress),
+            then,
+            doing="Finding skin",
+            live=live and not all_planes,
+        )
+
+    def _rho(self) -> float | None:
+        """None until the slider is moved, so that each model keeps its own, to every decimal."""
+        return self.rho.value if self._rho_moved else None
+
+    def _show_overlay(self, overlay: Overlay) -> None:
+        add_overlay(self.viewer, overlay)
+        self._show_share(overlay)
+        self.say("")
+
+    def _show_share(self, overlay: Overlay) -> None:
+        whole = "this plane" if overlay.photo.plane else "the picture"
+        self.share.setText(MONOCHROME if overlay.monochrome else f"{overlay.share:.1%} of {whole} is skin")
+
+    def _show_tiles(self, tiles: list[Tile]) -> None:
+        self._tiles_to_add[:] = tiles
+        self._tile_timer.start(0)
+        self.share.setText(MONOCHROME if tiles[0].monochrome else "")
+        self.say("Each tile gives the share of the picture that its model calls skin.")
+
+    def _add_next_tile(self) -> None:
+        """One at a time, since napari is slow to add a layer."""
+        if self._tiles_to_add:
+            add_tile(self.viewer, self._tiles_to_add.pop(0))
+        else:
+            self._tile_timer.stop()
+
+    def _on_compare(self) -> None:
+        if not self.compare_button.isChecked():
+            self._stop_comparing()
+        self._start()
+
+    def _stop_comparing(self) -> None:
+        self._tiles_to_add.clear()
+        self.compare_button.setChecked(False)
+        end_comparison(self.viewer)
+
+    def _make_mask(self) -> None:
+        self._stop_comparing()
+        self.guarded(self._prepare)()
+        if self._makers:
+            self._make_overlay(self._show_mask, live=False)
+
+    def _show_mask(self, overlay: Overlay) -> None:
+        add_mask(self.viewer, overlay)
+        self._show_share(overlay)
+        self.say("Edit the mask with napari's brush and eraser.")
+
+    def _on_photo(self) -> None:
+        layer = self.photo.layer
+        self.jobs.stop("main")
+        self._makers = []
+        if self.compare_button.isChecked():
+            QTimer.singleShot(0, self._stop_comparing)  # not while napari is changing its layer list
+        for control in (self.show_button, self.compare_button, self.mask_button):
+            control.setEnabled(layer is not None)
+        self.form.set_shown(self.all_planes, layer is not None and layer.ndim > 2)
+        self.share.setText("")
+        self.say(NO_PHOTOGRAPH if layer is None else "")
+
+    def _refresh(self) -> None:
+        if self._makers:
+            self._start()
+
+    def _on_model(self) -> None:
+        model = self.model.model
+        self._rho_moved = False
+        self.rho.show_value(1 if model is None else model.rho)
+        self._describe_model()
+        if self.photo.layer is not None:
+            self.show_skin()
+
+    def _on_rho(self) -> None:
+        self._rho_moved = True
+        self._describe_model()
+        if self._makers:
+            self._compute(live=True)
+        elif self.photo.layer is not None:
+            self._start()
+
+    def _describe_model(self) -> None:
+        model = self.model.model
+        self.about.setText(_ABOUT_AUTOMATIC if model is None else model.description)
+        self.figures.show_facts({} if model is None else model.with_rho(self.rho.value).figures())
