@@ -1,0 +1,63 @@
+"""The scales of skin tone. Colours are CIELAB under D65, of shape (..., 3)."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.tone.difference import nearest
+
+ITA_CLASSES = ("very light", "light", "intermediate", "tan", "brown", "dark")
+ITA_BOUNDS = (55, 41, 28, 10, -30)
+"""Each class but the last lies above its bound, in degrees."""
+
+MONK_SWATCHES = (
+    "f6ede4",
+    "f3e7db",
+    "f7ead0",
+    "eadaba",
+    "d7bd96",
+    "a07e56",
+    "825c43",
+    "604134",
+    "3a312a",
+    "292420",
+)
+"""The Monk Skin Tone scale, 1 to 10, in sRGB (Ellis Monk, CC BY 4.0)."""
+
+
+def ita(lab: ArrayLike) -> Doubles:
+    """The individual typology angle, arctan((L* - 50) / b*), in degrees. NaN where b* <= 0."""
+    lightness, _, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
+    return np.where(b > 0, np.degrees(np.arctan2(lightness - 50, b)), np.nan)
+
+
+def ita_class(angle: ArrayLike) -> NDArray[np.str_]:
+    """The name of each angle's class; empty for NaN."""
+    angles = np.asarray(angle, np.float64)
+    return np.where(np.isnan(angles), "", np.take(ITA_CLASSES, np.digitize(angles, ITA_BOUNDS, right=True)))
+
+
+def hue_angle(lab: ArrayLike) -> Doubles:
+    """In degrees from +a* towards +b*, 0 to 360. NaN for a grey."""
+    _, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
+    return np.where((a == 0) & (b == 0), np.nan, np.degrees(np.arctan2(b, a)) % 360)
+
+
+def nearest_monk(lab: ArrayLike) -> NDArray[np.intp]:
+    """The number, 1 to 10, of the Monk swatch that is nearest by CIEDE2000."""
+    return nearest(lab, monk_lab())[0] + 1
+
+
+@cache
+def monk_lab() -> Doubles:
+    return lab_of_hex(MONK_SWATCHES)
+
+
+def lab_of_hex(codes: tuple[str, ...]) -> Doubles:
+    """N x 3 colours from sRGB codes of six hexadecimal digits."""
+    from napari_skin.colorimetry.spaces import convert_colours
+
+    rgb = np.frombuffer(bytes.fromhex("".join(codes)), np.uint8).reshape(-1, 3)
+    return convert_colours(rgb, "cielab-d65").astype(np.float64)
