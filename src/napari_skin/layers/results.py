@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+import napari.layers
 import numpy as np
 
 from napari_skin.layers.handles import Layer, Viewer, unwrap
@@ -82,13 +83,11 @@ def show_result(
         layer = None
     if layer is None:
         style |= {"multiscale": multiscale} if kind in ("image", "labels") else {"ndim": len(photo.plane) + 2}
+        layer = getattr(napari.layers, kind.title())(data, name=name, **place(), **style)
+        # Marked before it is added, or the pickers would take it for a photograph.
+        layer.metadata[RESULT_KEY] = {"role": role, "image": str(photo.layer.unique_id), "id": str(layer.unique_id)}
         with _selection_kept(viewer):
-            layer = getattr(viewer, f"add_{kind}")(data, name=name, **place(), **style)
-        layer.metadata[RESULT_KEY] = {
-            "role": role,
-            "image": str(photo.layer.unique_id),
-            "id": str(layer.unique_id),
-        }
+            viewer.add_layer(layer)
     else:
         layer.data = data
     if not hasattr(layer, _FOLLOWER):
