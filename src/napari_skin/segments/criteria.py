@@ -50,7 +50,9 @@ def pixel_graph(pyramid: list[Array], criterion: Criterion) -> Graph:
         _add_roughness(pyramid[-1 - below], below, roughness)
         means[:, 3] = criterion.texture * np.log1p(roughness.reshape(-1))
     step = 1 << (len(pyramid) - 1)
-    rows, columns = (np.minimum(step, side - np.arange(0, side, step)) / side for side in pyramid[0].shape[:2])
+    rows, columns = (
+        np.minimum(step, side - np.arange(0, side, step)) / side for side in pyramid[0].shape[:2]
+    )
     areas = np.outer(rows, columns).astype(np.float32).reshape(-1)
     return Graph(means, areas, links, contrasts, float(np.sqrt(areas[0])))
 

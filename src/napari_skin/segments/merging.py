@@ -154,7 +154,12 @@ def _merge(
     for number in range(len(halves)):
         link, end = number >> 1, number & 1
         half, region = halves[number], regions[links[link, end]]
-        half.next, half.target, half.length, half.contrast = region.first, links[link, 1 - end], 1, contrasts[link]
+        half.next, half.target, half.length, half.contrast = (
+            region.first,
+            links[link, 1 - end],
+            1,
+            contrasts[link],
+        )
         if region.first == _END:
             region.last = number
         region.first = number

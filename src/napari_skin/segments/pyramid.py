@@ -4,8 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Array, check_image, read_only, to_uint8
+from napari_skin.photos.resizing import shrink
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_bands
+
+WORKING_SIDE = 512
 
 
 def visible_rgb(image: ArrayLike) -> Array:
@@ -14,6 +17,11 @@ def visible_rgb(image: ArrayLike) -> Array:
     if picture.shape[2] == 4:
         picture = picture[..., :3] * (picture[..., 3:] > 0)
     return read_only(np.ascontiguousarray(picture))
+
+
+def working_copy(image: ArrayLike) -> Array:
+    """`visible_rgb` of a copy whose longer side is at most `WORKING_SIDE`."""
+    return visible_rgb(shrink(image, WORKING_SIDE))
 
 
 def pixels_at(shape: tuple[int, ...], level: int) -> int:

@@ -90,7 +90,9 @@ def coarse_segmentations(
 def check_settings(n_segments: object, threshold: object, levels: object, criterion: object) -> None:
     """Raise a `SkinError` if `segment` would refuse these."""
     for name, value, least in (("n_segments", n_segments, 1), ("levels", levels, 0)):
-        if value is not None and (isinstance(value, bool) or not isinstance(value, Integral) or value < least):
+        if value is not None and (
+            isinstance(value, bool) or not isinstance(value, Integral) or value < least
+        ):
             raise SkinError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     if threshold is not None and not (isinstance(threshold, Real) and float(threshold) >= 0):
         raise SkinError(f"threshold must be a number, 0 or more, not {threshold!r}.")

@@ -1,0 +1,75 @@
+"""What colour says about a possible face, judged so that how dark the skin or the light is does not count."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_skin.colorimetry import srgb
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.models.base import SkinModel
+from napari_skin.runtime.compiled import kernel
+
+_FLOOR = 4  # added to each level before taking ratios, since noise rules the darkest few
+_LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + _FLOOR)
+_LINEAR_LEVELS = srgb.decode(np.arange(256) / 255).astype(np.float32)
+_LUMINANCE = srgb.to_xyz_matrix(srgb.D65)[1].astype(np.float32)
+_STANDARD_LUMINANCE = 0.28  # L* 60, the middle of the published models
+
+# Samples on a grid round a box, in box heights down and box widths across from its centre.
+_DOWN, _ACROSS = (
+    axis.ravel() for axis in np.meshgrid(np.linspace(-0.9, 0.9, 25), np.linspace(-1.2, 1.2, 25))
+)
+_CHEEKS = (np.abs(_DOWN - 0.04) < 0.22) & (np.abs(_ACROSS) < 0.31)
+_OVAL = np.hypot(_DOWN / 0.42, _ACROSS / 0.42) < 1
+_SURROUND = (_DOWN < -0.62) | (np.abs(_ACROSS) > 0.85)
+
+
+class Complexion(NamedTuple):
+    """Of each box."""
+
+    colours: Array
+    """Mean sRGB of the skin pixels, in 0..1."""
+    skin: Array
+    """Mean skin probability of the cheeks and nose, brought to a standard luminance."""
+    spill: Array
+    """The share of the surroundings, above and to the sides, that has the cheeks' colour."""
+
+
+@kernel
+def may_be_skin(picture: Array) -> Array:
+    """Where the hue is between pink and yellow. Only ratios of levels count, so dark skin passes too."""
+    warm = np.empty(picture.shape[:2], np.bool_)
+    for y in range(len(warm)):
+        for x in range(warm.shape[1]):
+            red, green = _LOG_LEVELS[picture[y, x, 0]], _LOG_LEVELS[picture[y, x, 1]]
+            redness, yellowness = red - green, green - _LOG_LEVELS[picture[y, x, 2]]
+            warm[y, x] = (
+                (redness > 0.04)
+                & (redness < 1.2)
+                & (yellowness > -redness)
+                & (yellowness < 3 * redness + 0.1)
+            )
+    return warm
+
+
+def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
+    """Sample the colours in and round N ``boxes`` of a uint8 RGB picture."""
+    centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+    rows = np.clip(centres[:, :1] + sizes[:, :1] * _DOWN, 0, picture.shape[0] - 1).astype(np.intp)
+    columns = np.clip(centres[:, 1:] + sizes[:, 1:] * _ACROSS, 0, picture.shape[1] - 1).astype(np.intp)
+    samples = picture.reshape(-1, 3).take(rows * picture.shape[1] + columns, axis=0)
+
+    red, green, blue = _LOG_LEVELS.take(samples.transpose(2, 0, 1))
+    shades = np.stack([red - green, green - blue, 0.3 * green])
+    typical = np.sort(shades[..., _CHEEKS])[..., _CHEEKS.sum() // 2, None]
+    distances = np.sqrt(np.square(shades - typical).sum(axis=0))
+
+    # The nearer half of the oval is skin: eyes, brows, lips, hair and background are the further half.
+    inner = distances[:, _OVAL]
+    is_skin = inner <= np.sort(inner)[:, inner.shape[1] // 2, None]
+    colours = (samples[:, _OVAL] * is_skin[..., None]).sum(axis=1) / is_skin.sum(axis=1, keepdims=True) / 255
+
+    light = _LINEAR_LEVELS.take(samples[:, _CHEEKS])
+    standard = srgb.encode(light * (_STANDARD_LUMINANCE / (light @ _LUMINANCE + 1e-4))[..., None])
+    skin = model.probability(np.rint(standard * 255).astype(np.uint8)).mean(axis=1)
+    return Complexion(colours, skin, (distances[:, _SURROUND] < 0.12).mean(axis=1))
