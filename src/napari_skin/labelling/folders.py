@@ -1,0 +1,150 @@
+"""Finding the labelled photographs under a folder: saved labels, or ``images/`` beside ``masks/``."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.labelling.masks import read_mask
+from napari_skin.labelling.pairs import Pair
+from napari_skin.labelling.saved import LABELS_FOLDER, LabelFile, saved_labels
+from napari_skin.photos.reading import read_image
+from napari_skin.photos.suffixes import is_photograph
+from napari_skin.photos.walking import find_photographs, walk
+from napari_skin.runtime.files import PathLike
+
+_IMAGES, _MASKS = "images", "masks"
+_MASK_ENDINGS = ("", ".mask", "_mask", "-mask")
+
+
+def find_labelled(folder: PathLike) -> list[Pair]:
+    """Every labelled photograph under ``folder``. One that cannot be used fails when it is read.
+
+    A subfolder of ``images/`` is paired with the same subfolder of ``masks/``. Where photographs have
+    both, name ``masks`` or ``skin-labels`` itself to choose.
+    """
+    root = Path(folder).expanduser().absolute()
+    if not root.is_dir():
+        raise SkinError(f"{root}: {'not a folder' if root.exists() else 'no such folder'}.")
+    root = root.resolve() if ".." in root.parts else root
+    if root.name == LABELS_FOLDER:
+        pairs = [
+            _saved(root.parent / name, files) for name, files in sorted(saved_labels(root.parent).items())
+        ]
+    elif images := _twin(root, _MASKS, _IMAGES):
+        pairs = list(_pairs_under(images, use_saved=False))
+    else:
+        pairs = list(_pairs_under(root, use_saved=True))
+    if not pairs:
+        raise SkinError(
+            f"{root}: no labelled photographs. Label some with “Label skin”, "
+            f"or put photographs in {_IMAGES}/ and their masks in {_MASKS}/."
+        )
+    return [Pair(pair.name, pair.read, str(root)) for pair in pairs]
+
+
+def photographs_to_label(folder: PathLike) -> list[Path]:
+    """The photographs under ``folder``, without label files and masks."""
+    listing = find_photographs(folder)
+    if not listing.photographs:
+        raise SkinError(listing.faults[0] if listing.faults else f"{folder}: no photographs.")
+    paths = [found.path.absolute() for found in listing.photographs]
+    homes = {home for home in {path.parent for path in paths} if _holds_photographs(home)}
+    if not homes:
+        raise SkinError(f"{folder}: it holds labels or masks. Choose the folder of photographs.")
+    return [path for path in paths if path.parent in homes]
+
+
+def _holds_photographs(folder: Path) -> bool:
+    return folder.name != LABELS_FOLDER and _twin(folder, _MASKS, _IMAGES) is None
+
+
+def _twin(folder: Path, own: str, other: str) -> Path | None:
+    """The same place under ``other``, if ``folder`` lies under an ``own`` that stands beside one."""
+    for above in (folder, *folder.parents):
+        if above.name.lower() == own:
+            for spelling in (other, other.title(), other.upper()):
+                if (above.parent / spelling).is_dir():
+                    return above.parent / spelling / folder.relative_to(above)
+    return None
+
+
+def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
+    faults: list[Pair] = []
+    for below, files in walk(root, lambda below, reason: faults.append(_refused(root / below, reason))):
+        here = root / below
+        if not _holds_photographs(here):
+            continue
+        saved = saved_labels(here) if use_saved else {}
+        masks = _twin(here, _IMAGES, _MASKS)
+        names = [file.name for file in files if is_photograph(file.name)] if masks else []
+        matched = _match_masks(names, masks) if masks else {}
+        claims = Counter(mask for found in matched.values() for mask in found)
+        for name in sorted({*names, *saved}):
+            photograph, found = here / name, matched.get(name, [])
+            if name in saved and found:
+                reason = (
+                    f"it has saved labels and a mask. Choose the folder {LABELS_FOLDER} or {_MASKS} itself"
+                )
+                yield _refused(photograph, reason)
+            elif name in saved:
+                yield _saved(photograph, saved[name])
+            elif not found:
+                yield _refused(photograph, f"it has no mask in {masks}")
+            elif len(found) > 1:
+                yield _refused(photograph, f"both {found[0].name} and {found[1].name} could be its mask")
+            elif claims[found[0]] > 1:
+                reason = f"the mask {found[0].name} could belong to another photograph. Name it {name}.png"
+                yield _refused(photograph, reason)
+            else:
+                yield Pair(str(photograph), partial(_read_masked, photograph, found[0]))
+    yield from faults
+
+
+def _match_masks(names: list[str], masks: Path) -> dict[str, list[Path]]:
+    """Each photograph's masks: by its whole name or else its stem, and exactly or else in any case."""
+    exact: dict[str, list[Path]] = {}
+    loose: dict[str, list[Path]] = {}
+    for file in next(walk(masks, lambda below, reason: None), ("", []))[1]:
+        if is_photograph(file.name):
+            exact.setdefault(Path(file).stem, []).append(Path(file))
+            loose.setdefault(_folded(Path(file).stem), []).append(Path(file))
+
+    def masks_of(name: str) -> list[Path]:
+        stems = [stem + ending for stem in (name, Path(name).stem) for ending in _MASK_ENDINGS]
+        tries = [exact.get(stem) for stem in stems] + [loose.get(_folded(stem)) for stem in stems]
+        return next(filter(None, tries), [])
+
+    return {name: masks_of(name) for name in names}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _read_masked(photograph: Path, mask: Path) -> tuple[Array, Array]:
+    return read_image(photograph), read_mask(mask, photograph)
+
+
+def _saved(photograph: Path, candidates: list[Path]) -> Pair:
+    def read() -> tuple[Array, Array]:
+        if not photograph.exists():
+            raise SkinError(f"{candidates[0]}: its photograph, {photograph}, is missing.")
+        picture = read_image(photograph)
+        file = LabelFile(photograph, picture)
+        if (labelling := file.load(candidates)) is None:
+            raise SkinError(file.passed_over[0])
+        return picture, labelling.labels
+
+    return Pair(str(photograph), read)
+
+
+def _refused(path: Path, reason: str) -> Pair:
+    def read() -> NoReturn:
+        raise SkinError(f"{path}: {reason}.")
+
+    return Pair(str(path), read)

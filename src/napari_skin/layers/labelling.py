@@ -1,0 +1,92 @@
+"""A photograph's skin labels as a Labels layer: 0 unlabelled, 1 skin, 2 not skin."""
+
+import numpy as np
+from napari.utils import DirectLabelColormap
+from numpy.typing import ArrayLike
+
+from napari_skin.errors import SkinError
+from napari_skin.labelling.classes import CLASS_COLOURS, UNLABELLED
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.labelling_files import Keeper, Restored, keeper_of, restore
+from napari_skin.layers.photo import Photo, photograph_layer
+from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
+
+_ROLE = "skin labels"
+
+
+def is_skin_labelling(layer: Layer) -> bool:
+    """Whether `skin_labels` made this layer."""
+    return role_of(layer) == _ROLE
+
+
+def find_skin_labels(viewer: Viewer, image_layer: Layer) -> Layer | None:
+    return find_result(viewer, image_layer, _ROLE)
+
+
+def skin_labels(viewer: Viewer, image_layer: Layer | str | None = None) -> Layer:
+    """Find or make the photograph's skin Labels layer, which covers the whole of a stack.
+
+    If the photograph has a file, its saved labels come back, and every edit is saved from then on.
+    """
+    found = find_skin_labels(viewer, photograph_layer(viewer, image_layer))
+    if found is not None:
+        return found
+    photo = Photo.of(viewer, image_layer)
+    return add_skin_labels(viewer, photo, restore(photo))
+
+
+def add_skin_labels(viewer: Viewer, photo: Photo, restored: Restored) -> Layer:
+    """The main thread's part of `skin_labels`."""
+    if (found := find_skin_labels(viewer, photo.layer)) is not None:
+        return found
+    saved = restored.labelling
+    colours = {value: np.divide([*colour, 255], 255) for value, colour in CLASS_COLOURS.items()}
+    layer = show_result(
+        viewer,
+        photo,
+        _ROLE,
+        "labels",
+        empty_labels(photo) if saved is None else np.ascontiguousarray(photo.to_layer(saved.labels)),
+        name=f"Skin labels: {photo.layer.name}",
+        whole_stack=True,
+        colormap=DirectLabelColormap(color_dict={UNLABELLED: "transparent", **colours, None: "yellow"}),
+        opacity=0.6,
+    )
+    Keeper.attach(unwrap(viewer), photo, layer, restored)
+    return layer
+
+
+def paint(
+    labels_layer: Layer,
+    mask: ArrayLike,
+    value: int,
+    *,
+    plane: tuple[int, ...] | None = None,
+    corner: tuple[int, int] = (0, 0),
+) -> int:
+    """Write ``value`` where ``mask`` is true, as one step of napari's undo. Return how many pixels changed.
+
+    ``mask`` lies on the layer (see `Photo.to_layer`), with its first pixel at ``corner``. It covers either
+    the whole of a stack, or one ``plane``: by default, the one that is shown.
+    """
+    layer, chosen = unwrap(labels_layer), np.asarray(mask, np.bool_)
+    data = layer.data
+    if chosen.shape == data.shape or chosen.ndim < 2 or set(chosen.shape[:-2]) - {1}:
+        plane = ()
+    else:
+        chosen = chosen.reshape(chosen.shape[-2:])
+        if plane is None:
+            plane = keeper_of(layer).shown_plane() if data.ndim > 2 else ()
+    window = [slice(start, start + length) for start, length in zip(corner, chosen.shape[-2:], strict=False)]
+    before = np.asarray(data[(*plane, ..., *window)])
+    if before.shape != chosen.shape:
+        raise SkinError(f"The mask has shape {chosen.shape}, but {layer.name} has {data.shape}.")
+    changed = chosen & (before != value)
+    # napari keeps the indices for undo, so they are as narrow as will do.
+    narrow = np.min_scalar_type(max(data.shape))
+    starts = (0,) * (changed.ndim - 2) + corner
+    axes = np.ix_(*(np.arange(s, s + n, dtype=narrow) for s, n in zip(starts, changed.shape, strict=True)))
+    indices = [np.broadcast_to(axis, changed.shape)[changed] for axis in axes]
+    if count := len(indices[0]):
+        layer.data_setitem((*(np.full(count, at, narrow) for at in plane), *indices), value)
+    return count

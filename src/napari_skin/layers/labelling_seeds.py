@@ -1,0 +1,168 @@
+"""Labelling by seeds: each click grows a region, and the last can be grown again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.labelling.classes import SKIN
+from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric, grow_window, seed_pixel, soft_mask
+from napari_skin.labelling.saved import Growth, Seed
+from napari_skin.layers.handles import Layer, Viewer
+from napari_skin.layers.labelling import paint, skin_labels
+from napari_skin.layers.labelling_files import keeper_of
+from napari_skin.layers.photo import Photo
+from napari_skin.layers.results import on_plane, show_result
+from napari_skin.runtime.files import PathLike
+
+SOFT_MASK_ROLE = "soft mask"
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A seed's region, as it lies on the layer."""
+
+    photo: Photo
+    seed: Seed
+    corner: tuple[int, int]
+    mask: Array
+
+
+def grow(photo: Photo, seed: Seed) -> Grown:
+    """On any thread."""
+    region = grow_window(photo.pixels, (seed.row, seed.column), **seed.growth.model_dump())
+    rows, columns = region.window
+    ends = (rows.start, columns.start), (rows.stop - 1, columns.stop - 1)
+    top, left = np.min([photo.orientation.stored_point(*end, photo.layer_shape) for end in ends], axis=0)
+    return Grown(photo, seed, (int(top), int(left)), photo.to_layer(region.mask))
+
+
+def soften(photo: Photo, seed: Seed) -> Array:
+    """A seed's soft mask, on any thread."""
+    return soft_mask(photo.pixels, (seed.row, seed.column), **seed.growth.model_dump())
+
+
+class SeedPainter:
+    """Paints regions into one skin Labels layer, each as one step of napari's undo."""
+
+    def __init__(self, labels_layer: Layer) -> None:
+        self.layer = labels_layer
+        self._keeper = keeper_of(labels_layer)
+        self._last: Grown | None = None
+        self._left_behind = np.empty(0)
+        self._has_step = False
+        labels_layer.events.paint.connect(self._forget)
+
+    def close(self) -> None:
+        self.layer.events.paint.disconnect(self._forget)
+
+    @property
+    def last(self) -> Grown | None:
+        """The last region, unless it was undone or another edit came after it."""
+        intact = self._last and np.array_equal(self._under(self._last), self._left_behind)
+        return self._last if intact else None
+
+    def add(self, grown: Grown) -> int:
+        """Return how many pixels changed."""
+        plane = grown.photo.plane
+        self._keeper.seeds.setdefault(plane, []).append(grown.seed)
+        self._keeper.growth = grown.seed.growth
+        changed = paint(self.layer, grown.mask, grown.seed.value, plane=plane, corner=grown.corner)
+        self._last, self._left_behind, self._has_step = grown, self._under(grown).copy(), changed > 0
+        return changed
+
+    def regrow(self, grown: Grown) -> None:
+        """Put ``grown`` in place of the `last` region, if that is still the same click's."""
+        last = self.last
+        if last and grown.photo is last.photo and _click(grown.seed) == _click(last.seed):
+            if self._has_step:
+                self.layer.undo()
+            self._keeper.seeds[last.photo.plane].pop()
+            self.add(grown)
+
+    def _under(self, grown: Grown) -> Array:
+        (top, left), (height, width) = grown.corner, grown.mask.shape
+        return np.asarray(self.layer.data[grown.photo.plane][top : top + height, left : left + width])
+
+    def _forget(self) -> None:
+        self._last = None
+
+
+def _click(seed: Seed) -> tuple[int, int, int]:
+    return seed.row, seed.column, seed.value
+
+
+def add_soft_mask(viewer: Viewer, photo: Photo, soft: Array) -> Layer:
+    style = {"colormap": "gray", "contrast_limits": (0, 255), "opacity": 0.85, "rgb": False}
+    return show_result(
+        viewer, photo, SOFT_MASK_ROLE, "image", on_plane(photo, soft), name="Soft mask", **style
+    )
+
+
+def label_region(
+    viewer: Viewer,
+    seed: tuple[float, float],
+    layer: Layer | str | None = None,
+    *,
+    value: int = SKIN,
+    tolerance: float = TOLERANCE,
+    connected: bool = True,
+    metric: Metric = METRIC,
+) -> Layer:
+    """Do what a click does: label the region about ``seed`` and return the skin Labels layer.
+
+    ``seed`` is a (row, column) of the upright photograph. ``value`` is 1 for skin, 2 for not skin, or 0 to
+    take labels away. The other options are `grow_region`'s.
+    """
+    photo = Photo.of(viewer, layer)
+    grown = grow(
+        photo, _checked_seed(photo, seed, value, tolerance=tolerance, connected=connected, metric=metric)
+    )
+    painter = SeedPainter(skin_labels(viewer, photo.layer))
+    painter.add(grown)
+    painter.close()
+    return painter.layer
+
+
+def show_soft_mask(
+    viewer: Viewer,
+    seed: tuple[float, float],
+    layer: Layer | str | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    connected: bool = True,
+    metric: Metric = METRIC,
+) -> Layer:
+    """Add the paper's 8-bit mask of a seed as a layer: 0 at the seed's colour, 255 at the tolerance."""
+    photo = Photo.of(viewer, layer)
+    soft = soft_mask(photo.pixels, seed, tolerance=tolerance, connected=connected, metric=metric)
+    return add_soft_mask(viewer, photo, soft)
+
+
+def save_labels(
+    viewer: Viewer, layer: Layer | str | None = None, folder: PathLike | None = None
+) -> list[Path]:
+    """Save a photograph's skin labels now, and return their files.
+
+    A stack, or a photograph without a file, needs a ``folder``. It gets a copy of each labelled plane, and
+    later edits are saved there too.
+    """
+    keeper = keeper_of(skin_labels(viewer, layer))
+    if folder is not None:
+        keeper.keep_in(Path(folder).expanduser().absolute())
+    elif not keeper.has_home:
+        raise SkinError("This photograph has no file of its own, so name a folder to save its labels in.")
+    return keeper.save()
+
+
+def _checked_seed(photo: Photo, position: tuple[float, float], value: Any, **growth: Any) -> Seed:
+    row, column = seed_pixel(position, photo.shape)
+    try:
+        return Seed(row=row, column=column, value=value, growth=Growth(**growth))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SkinError(f"Bad {first['loc'][-1]} {first['input']!r}: {first['msg']}.") from None

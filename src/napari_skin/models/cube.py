@@ -1,0 +1,50 @@
+"""A model as a .cube 3D LUT, which turns sRGB into a grey matte in grading and camera tools."""
+
+import re
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from napari_skin.errors import SkinError
+from napari_skin.runtime.files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from napari_skin.models.loading import ModelLike
+
+CUBE_SIZE = 65
+CUBE_SIZES = (2, 256)
+"""The least and most nodes on a side that the format allows."""
+
+_LEVELS = 100_000
+
+
+def export_cube(model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False) -> None:
+    """Write the skin probability of ``size``^3 sRGB colours, as equal red, green and blue.
+
+    The boundary is at 0.5. With ``hard``, the matte is 1 inside the boundary and 0 outside.
+    """
+    import numpy as np  # here, since --help reads this module's defaults
+
+    from napari_skin.models.loading import load_model
+
+    if not isinstance(size, Integral) or not CUBE_SIZES[0] <= size <= CUBE_SIZES[1]:
+        raise SkinError(f"A LUT's size must be {CUBE_SIZES[0]} to {CUBE_SIZES[1]}, not {size!r}.")
+    if Path(path).suffix.lower() != ".cube":
+        raise SkinError(f"{path}: a LUT's name must end in .cube.")
+    chosen = load_model(model)
+    title = re.sub(r'[^ -~]|"', "?", chosen.name)[:200]  # the format is ASCII, in lines of 250 at most
+    header = (
+        f'TITLE "{title}"\n'
+        f"# napari-skin matte: sRGB in, skin probability out, 0.5 on the boundary (rho {chosen.rho:g})\n"
+        f"LUT_3D_SIZE {size}\n"
+    )
+    ramp = np.linspace(0, 1, size, dtype=np.float32)
+    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as file:
+        file.write(header)
+        for blue in ramp:  # red changes fastest
+            sheet = np.stack(np.broadcast_arrays(ramp, ramp[:, None], blue), axis=-1)
+            matte = chosen.mask(sheet) if hard else chosen.probability(sheet)
+            # Rounded down, so that a colour just outside the boundary is not written as 0.5.
+            values, places = np.unique(np.floor(matte.astype(float) * _LEVELS) / _LEVELS, return_inverse=True)
+            lines = np.array([f"{value:.5f} " * 2 + f"{value:.5f}\n" for value in values.tolist()], object)
+            file.write("".join(lines[places.ravel()].tolist()))

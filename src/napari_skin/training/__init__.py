@@ -1,0 +1,1 @@
+"""Fitting skin models to labelled photographs, and scoring them."""

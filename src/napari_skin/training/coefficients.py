@@ -1,0 +1,48 @@
+"""Models side by side, as in Zeng and Luo's Table I."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from napari_skin.models.base import SkinModel
+from napari_skin.models.ellipses import Ellipsoid
+from napari_skin.models.loading import ModelLike, load_model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def coefficients(model: SkinModel) -> dict[str, str | float]:
+    """One row of `coefficient_table`, without what the model lacks."""
+    row: dict[str, str | float] = {
+        "model": model.name,
+        "kind": model.kind,
+        "space": model.space,
+        "rho": model.rho,
+    }
+    outline = model.outline()
+    row["centre_x"], row["centre_y"] = outline.centre if outline else model.chroma_centre(50)
+    if outline:
+        major, minor = outline.axes
+        row |= {"major": major, "major_over_minor": major / minor, "angle": outline.angle}
+        u = [each / model.rho for each in model.u] if isinstance(model, Ellipsoid) else outline.u
+        row |= {f"u{i}": each for i, each in enumerate(u)}
+    if isinstance(model, Ellipsoid):
+        row["centre_lightness"] = model.centre[0]
+        row |= dict(zip(("axis_a", "axis_b", "axis_c"), model.principal_axes()[0].tolist(), strict=True))
+    return row
+
+
+def coefficient_table(models: Iterable[ModelLike]) -> "pd.DataFrame":
+    """A row for each model: the centre, semi-major axis, axis ratio, angle and u of its boundary.
+
+    The ellipse of an ellipsoid is its projection on the chroma plane, and that of a multi-ellipse is the
+    slice in the middle of its range. Angles are in degrees, anticlockwise from the first chroma axis.
+
+    Examples
+    --------
+    >>> coefficient_table(["table1-asian"]).loc[0, ["major", "angle"]].astype(float).round().tolist()
+    [31.0, 60.0]
+    """
+    import pandas as pd
+
+    return pd.DataFrame([coefficients(load_model(model)) for model in models])

@@ -1,0 +1,177 @@
+"""Scoring models on labelled photographs."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import dataclass, field
+from numbers import Integral
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.colorimetry.spaces import convert_colours
+from napari_skin.errors import SkinError
+from napari_skin.labelling.classes import SKIN
+from napari_skin.labelling.identity import fingerprint
+from napari_skin.labelling.pairs import Pair
+from napari_skin.models.base import SkinModel
+from napari_skin.models.loading import ModelLike, load_model
+from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.training.cross_validation import train_by_fold
+from napari_skin.training.fitting import recipe_of
+from napari_skin.training.roc import curve_from, tally
+from napari_skin.training.scores import Evaluation, Score
+from napari_skin.training.settings import DARKEST_SHARE, EVALUATED_MODELS, FOLDS, MOST_FOLDS, Recipe
+from napari_skin.training.sources import Labelled, OnFailure, as_pairs, each_result
+
+_LIGHTNESS_SAMPLES = 4096
+_NO_SKIN = 1000  # the lightness under which photographs without skin are filed
+
+
+def evaluate(
+    pairs: Labelled,
+    models: ModelLike | Recipe | Iterable[ModelLike | Recipe] = EVALUATED_MODELS,
+    *,
+    cross_validate: bool = False,
+    folds: int = FOLDS,
+    progress: Progress = no_progress,
+    on_failure: OnFailure | None = None,
+) -> Evaluation:
+    """ROC curves of models on labelled photographs, all together and those with the darkest skin apart.
+
+    Parameters
+    ----------
+    pairs, progress, on_failure
+        As for `train`.
+    models : one or several models, built-in names, model files or `Recipe` objects
+        A recipe is always cross-validated.
+    cross_validate : bool
+        Score each trained model by its recipe: trained again on ``pairs`` for each of ``folds`` parts,
+        without that part. Built-in models are scored as they are. This reads the photographs twice, so
+        a generator's are held in memory; a folder's are not.
+
+    Returns
+    -------
+    Evaluation
+        Print it, take its ``table()``, or read ``scores[i].curve``.
+
+    Examples
+    --------
+    >>> image = np.array([[[200, 150, 120], [90, 140, 230]]], np.uint8)
+    >>> evaluate([(image, np.array([[1, 2]]))], "ellipsoid").scores[0].curve.area
+    1.0
+    """
+    single = isinstance(models, SkinModel | Recipe | str | os.PathLike)
+    given = [m if isinstance(m, Recipe) else load_model(m) for m in ([models] if single else models)]  # type: ignore[arg-type, union-attr]
+    if not given:
+        raise SkinError("Choose at least one model to evaluate.")
+    if not isinstance(folds, Integral) or not 2 <= folds <= MOST_FOLDS:
+        raise SkinError(f"The number of folds must be 2 to {MOST_FOLDS}, not {folds!r}.")
+    recipes = [m if isinstance(m, Recipe) else recipe_of(m) if cross_validate else None for m in given]
+    if not any(recipes):
+        entrants = [_Entrant(model) for model in given if isinstance(model, SkinModel)]
+        return _score(as_pairs(pairs), entrants, {}, progress, on_failure)
+
+    listed = list(pairs) if isinstance(pairs, Iterator) else pairs
+    first_reading = as_pairs(listed)
+    count = len(first_reading) if isinstance(first_reading, Sized) else 0
+    fold_of, trained = train_by_fold(
+        first_reading,
+        [recipe for recipe in recipes if recipe],
+        folds,
+        lambda done, total: progress(count * done // max(total, 1), 2 * count),
+        on_failure,
+    )
+    entrants, waiting = [], iter(trained)
+    for model, recipe in zip(given, recipes, strict=True):
+        if recipe is None:
+            assert isinstance(model, SkinModel)
+            entrants.append(_Entrant(model))
+        else:
+            folded = next(waiting)
+            shown = model if isinstance(model, SkinModel) else folded.whole
+            entrants.append(_Entrant(shown, [each.with_rho(shown.rho) for each in folded.without_fold]))
+    told_already: Callable[[str], None] | None = on_failure and (lambda reason: None)
+    return _score(
+        first_reading if count else as_pairs(listed),
+        entrants,
+        fold_of,
+        lambda done, total: progress(total + done, 2 * total),
+        told_already,
+    )
+
+
+@dataclass
+class _Entrant:
+    model: SkinModel
+    without_fold: list[SkinModel] = field(default_factory=list)
+    tallies: dict[int, Array] = field(default_factory=dict)
+    """Summed by the photographs' skin lightness, so that the darkest can be chosen at the end."""
+
+    def score(self, seen: Counter[str], darkest: int) -> Score:
+        record = None if self.without_fold else self.model.trained_on
+        return Score(
+            self.model,
+            curve_from(sum(self.tallies.values(), np.int64(0)), self.model.rho),
+            curve_from(
+                sum((t for at, t in self.tallies.items() if at <= darkest), np.int64(0)), self.model.rho
+            ),
+            photographs=seen.total(),
+            seen=sum(seen[mark] for mark in record.fingerprints) if record else 0,
+            folds=len(self.without_fold),
+        )
+
+
+def _score(
+    pairs: Iterable[Pair],
+    entrants: list[_Entrant],
+    fold_of: dict[str, int],
+    progress: Progress,
+    on_failure: OnFailure | None,
+) -> Evaluation:
+    def work(pair: Pair) -> tuple[str, int, list[Array]] | None:
+        picture, labels = pair.arrays()
+        if picture.shape[2] == 4:
+            labels = labels * (picture[..., 3] > 0)
+        if not labels.any():
+            return None
+        mark = fingerprint(picture)
+        models = [e.without_fold[fold_of.get(mark, 0)] if e.without_fold else e.model for e in entrants]
+        return mark, _skin_lightness(picture, labels), [tally(model, picture, labels) for model in models]
+
+    seen: Counter[str] = Counter()
+    lightnesses: Counter[int] = Counter()
+    for _, result in each_result(work, pairs, progress, on_failure):
+        if result:
+            mark, lightness, tallies = result
+            seen[mark] += 1
+            lightnesses[lightness] += 1
+            for entrant, counts in zip(entrants, tallies, strict=True):
+                entrant.tallies[lightness] = entrant.tallies.get(lightness, 0) + counts
+
+    with_skin = sorted(lightness for lightness in lightnesses.elements() if lightness != _NO_SKIN)
+    if not with_skin:
+        raise SkinError(
+            "No pixel is labelled as skin (1) in these photographs, so there is nothing to score."
+        )
+    darkest = with_skin[max(math.floor(DARKEST_SHARE * len(with_skin)), 1) - 1]
+    return Evaluation(
+        tuple(entrant.score(seen, darkest) for entrant in entrants),
+        photographs=seen.total(),
+        darkest_photographs=sum(lightness <= darkest for lightness in with_skin),
+        darkest_lightness=darkest + 1,
+    )
+
+
+def _skin_lightness(picture: Array, labels: Array) -> int:
+    """The median L* of the labelled skin, rounded down."""
+    step = max(1, math.isqrt(labels.size // (16 * _LIGHTNESS_SAMPLES)))
+    if np.count_nonzero(labels[::step, ::step] == SKIN) < _LIGHTNESS_SAMPLES // 16:
+        step = 1
+    places = np.flatnonzero(labels[::step, ::step] == SKIN)
+    if not len(places):
+        return _NO_SKIN
+    sparse = picture[::step, ::step]
+    sample = sparse[np.divmod(places[:: max(1, len(places) // _LIGHTNESS_SAMPLES)], sparse.shape[1])]
+    return int(np.median(convert_colours(sample, "cielab")[:, 0]))

@@ -1,0 +1,98 @@
+"""The result of an evaluation."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from napari_skin.models.base import SkinModel
+from napari_skin.training.roc import Curve
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_ROC = (
+    "Only skin is labelled, so there is no ROC curve: a false positive rate needs pixels that are "
+    "labelled not skin. Coverage, the share of the skin inside the boundary, is given instead."
+)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model's curves."""
+
+    model: SkinModel
+    curve: Curve
+    darkest: Curve
+    """On only the photographs with the darkest skin."""
+    photographs: int
+    seen: int
+    """How many of the photographs were scored by a model that was trained on them."""
+    folds: int = 0
+    """If not 0, each photograph was scored by a model of the same recipe, trained on the other folds."""
+
+    @property
+    def basis(self) -> str:
+        """Whether the score can be trusted for new photographs, in a few words."""
+        if self.folds:
+            return f"cross-validated, {self.folds} folds"
+        if self.seen:
+            return f"trained on {'all' if self.seen == self.photographs else self.seen} of these"
+        return "not trained on these"
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """A `Score` for each model, with the pixels of all photographs pooled."""
+
+    scores: tuple[Score, ...]
+    photographs: int
+    darkest_photographs: int
+    darkest_lightness: float
+    """The darkest photographs are those whose labelled skin has a median L* below this."""
+
+    @property
+    def has_roc(self) -> bool:
+        return self.scores[0].curve.has_roc
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the figures must know."""
+        notes = [] if self.has_roc else [NO_ROC]
+        if seen := [score.model.name for score in self.scores if score.seen]:
+            notes.append(
+                f"Scored on photographs that it was trained on, which flatters it: {', '.join(seen)}. "
+                "Cross-validate for a fair score."
+            )
+        return notes
+
+    @property
+    def darkest_note(self) -> str:
+        return (
+            f"“Darkest” is the {self.darkest_photographs} of {self.photographs} photographs whose skin has a "
+            f"median L* below {self.darkest_lightness:g}. That mixes skin tone with exposure."
+        )
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each model on all photographs, then on the darkest. Coverage is the true positive rate."""
+        import pandas as pd
+
+        subsets = [("all", self.photographs, score, score.curve) for score in self.scores]
+        subsets += [("darkest", self.darkest_photographs, score, score.darkest) for score in self.scores]
+        return pd.DataFrame(
+            {
+                "model": score.model.name,
+                "subset": subset,
+                "basis": score.basis,
+                "photographs": photographs,
+                "area": curve.area,
+                "rho": score.model.rho,
+                **curve.at(score.model.rho)._asdict(),
+                "best_rho": curve.best_rho,
+                "skin_pixels": int(curve.skin[-1]),
+                "other_pixels": int(curve.other[-1]),
+            }
+            for subset, photographs, score, curve in subsets
+        )
+
+    def __repr__(self) -> str:
+        shown = self.table().drop(columns=["skin_pixels", "other_pixels"]).dropna(axis=1, how="all")
+        return "\n".join([shown.to_string(index=False, float_format="{:.3f}".format), *self.notes])

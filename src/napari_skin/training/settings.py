@@ -1,0 +1,61 @@
+"""The choices of training and evaluation, and their defaults. Light enough for ``--help``."""
+
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Literal, get_args
+
+from napari_skin.errors import SkinError
+
+Kind = Literal["ellipse", "multi-ellipse", "ellipsoid", "gaussian", "histogram"]
+FitSpace = Literal["cielab", "cam02-ucs"]
+Centre = Literal["distinct", "weighted"]
+Smoothing = Literal["axes", "u"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+EVALUATED_MODELS = ("ellipse", "multi-ellipse", "ellipsoid")
+"""The three that the paper compares."""
+FOLDS = 5
+MOST_FOLDS = 20
+DARKEST_SHARE = 0.25
+
+_PAPERS_COVERAGE = {"ellipse": 0.95, "multi-ellipse": 0.9, "ellipsoid": 0.9, "gaussian": 0.9}
+_CHOICES = {"kind": Kind, "space": FitSpace, "centre": Centre, "smoothing": Smoothing}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train a model. `train` explains the fields."""
+
+    kind: Kind = "ellipsoid"
+    space: FitSpace = "cielab"
+    coverage: float | None = None
+    drop_rarest: float = 0.1
+    centre: Centre = "distinct"
+    smoothing: Smoothing = "axes"
+    taper: bool = True
+
+    def __post_init__(self) -> None:
+        for field, choices in _CHOICES.items():
+            if getattr(self, field) not in get_args(choices):
+                listed = ", ".join(get_args(choices))
+                raise SkinError(f"Unknown {field} {getattr(self, field)!r}. Choose from {listed}.")
+        if self.coverage is not None and not (isinstance(self.coverage, Real) and 0 < self.coverage <= 1):
+            raise SkinError(f"The coverage must be a share in 0 to 1, such as 0.9, not {self.coverage!r}.")
+        if not (isinstance(self.drop_rarest, Real) and 0 <= self.drop_rarest < 1):
+            raise SkinError(f"The share to drop must lie in 0 to 1, such as 0.1, not {self.drop_rarest!r}.")
+
+    @property
+    def name(self) -> str:
+        """What a model is called unless it is given a name."""
+        plain = self.space == Recipe.space or self.kind == "gaussian"
+        return f"trained {self.kind}" if plain else f"trained {self.kind} {self.space}"
+
+    @property
+    def share_inside(self) -> float | None:
+        """The coverage to fit. None for a histogram that keeps its boundary at even odds."""
+        return _PAPERS_COVERAGE.get(self.kind) if self.coverage is None else float(self.coverage)
+
+    def recorded(self) -> tuple[tuple[str, str | float | bool], ...]:
+        """The settings as a `TrainingRecord` holds them."""
+        fields = asdict(self) | {"coverage": self.share_inside, "drop_rarest": float(self.drop_rarest)}
+        return tuple((field, value) for field, value in fields.items() if value is not None)
