@@ -33,7 +33,9 @@ def portrait():
 def model_viewer():
     """A viewer without a window, for the scripted calls."""
     from napari.components import ViewerModel
+    from napari.plugins import _initialize_plugins
 
+    _initialize_plugins()
     return ViewerModel()
 
 

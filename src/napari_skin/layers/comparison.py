@@ -76,8 +76,8 @@ def add_tile(viewer: Viewer, tile: Tile) -> Layer:
     shown = show_result(
         viewer, tile.photo, _ROLE + tile.model_name, "image", data, name=tile.model_name, rgb=True
     )
-    shown.name = f"{tile.model_name}: {tile.share:.1%}"
-    shown.name_overlay.update({"visible": True, "position": "top_left", "font_size": 9})
+    shown.name = f"{tile.share:.0%} skin by {tile.model_name}"
+    shown.name_overlay.update({"visible": True, "position": "top_left", "font_size": 5.5})
     if before is not None:
         shown.metadata[RESULT_KEY]["before"] = before
         grid.update({"enabled": True, "stride": 1, "shape": (-1, -1), "spacing": 4})

@@ -85,7 +85,11 @@ def show_result(
         style |= {"multiscale": multiscale} if kind in ("image", "labels") else {"ndim": len(photo.plane) + 2}
         layer = getattr(napari.layers, kind.title())(data, name=name, **place(), **style)
         # Marked before it is added, or the pickers would take it for a photograph.
-        layer.metadata[RESULT_KEY] = {"role": role, "image": str(photo.layer.unique_id), "id": str(layer.unique_id)}
+        layer.metadata[RESULT_KEY] = {
+            "role": role,
+            "image": str(photo.layer.unique_id),
+            "id": str(layer.unique_id),
+        }
         with _selection_kept(viewer):
             viewer.add_layer(layer)
     else:

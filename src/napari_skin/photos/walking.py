@@ -81,7 +81,7 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     listing, seen = Listing(), set()
     listing.faults += [f"{path}: no such file or folder." for path in given if not path.exists()]
-    given = [path for path in given if path.exists()]
+    given = sorted((path for path in given if path.exists()), key=Path.is_dir)
     homes = [(path if path.is_dir() else path.parent).resolve() for path in given]
     shared = len(
         list(takewhile(lambda parts: len(set(parts)) == 1, zip(*(h.parts for h in homes), strict=False)))

@@ -48,12 +48,12 @@ class ProbabilityWidget(Panel):
                 "Show skin",
                 "Lay the skin probability over the photograph.",
                 self.show_skin,
-                key="Alt+S",
+                key="Alt+R",
                 main=True,
             )
         )
         self.compare_button = button(
-            "Compare all", "Lay every model side by side.", self._on_compare, key="Alt+C"
+            "Compare all", "Lay every model side by side.", self._on_compare, key="Alt+A"
         )
         self.compare_button.setCheckable(True)
         self.mask_button = button(
@@ -128,7 +128,7 @@ class ProbabilityWidget(Panel):
         self._tiles_to_add[:] = tiles
         self._tile_timer.start(0)
         self.share.setText(MONOCHROME if tiles[0].monochrome else "")
-        self.say("Each tile gives the share of the picture that its model calls skin.")
+        self.say("Press Compare all again to go back.")
 
     def _add_next_tile(self) -> None:
         """One at a time, since napari is slow to add a layer."""
