@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.faces.cascade import WINDOW, face_cascade
-from napari_skin.faces.views import look
+from napari_skin.faces.views import grey_quads, look
+from napari_skin.faces.patterns import RUN
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_threads
 from napari_skin.segments.pyramid import build_pyramid
@@ -23,21 +24,21 @@ Detector = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
 (min_row, min_col, max_row, max_col) and N probabilities, judged by appearance alone."""
 
 _STAGES = 20
-_SWEEP_SCALE_STEP = 1.2
-_SWEEP_ANGLES = np.radians([0, -20, 20])
+_SWEEP_SCALE_STEP = 1.15
+_SWEEP_ANGLES = np.radians([-12, 12])
 _SWEEP_STRIDE = 2
-_SWEEP_STAGES = 10
-_SWEEP_BASE = 1.5
+_SWEEP_STAGES = 9
+_SWEEP_BASE = 1.35
 _ALLOWED_SHARE = 0.6
-_LEAST_PROMISE = 0.15
+_LEAST_PROMISE = 0.3
 
-_CLOSE_VIEWS = np.array(list(product((1 / 1.13, 1, 1.13), np.radians([-30, -15, 0, 15, 30]), (1, -1))))
-_CLOSE_SIDE = WINDOW + 5
+_CLOSE_VIEWS = np.array(list(product((1 / 1.08, 1.08), np.radians([-28, -14, 0, 14, 28]), (1, -1))))
+_CLOSE_ROWS = 6  # of windows, each one run wide
 _CLOSE_STAGES = 8
 _CLOSE_BASE = 1.8
 
 _BOX = np.array([-0.53, -0.4, 0.53, 0.4])  # forehead to chin and cheek to cheek, in window sides
-_LOG_ODDS = (4.5, 1.45, 1.0)  # constant; by the logarithm of the evidence; by that of the size
+_LOG_ODDS = (8.0, 2.1, 1.3)  # constant; by the logarithm of the evidence; by that of the size
 
 
 def cascade_detector(picture: Array, allowed: Array) -> tuple[Array, Array]:
@@ -53,7 +54,7 @@ def sightings(picture: Array, allowed: Array) -> tuple[Array, Array]:
     largest = 1.2 * min(picture.shape[:2]) / WINDOW
     if largest < 1:
         return np.empty((0, 3)), np.empty(0)
-    greys = [_grey(level) for level in build_pyramid(picture, int(math.log2(largest)))]
+    greys = [grey_quads(level) for level in build_pyramid(picture, int(math.log2(largest)))]
     allowed_sums = _integral(allowed)
     scales = _SWEEP_SCALE_STEP ** np.arange(int(math.log(largest, _SWEEP_SCALE_STEP)) + 1)
     hits = np.concatenate(map_threads(lambda scale: _sweep(greys, allowed_sums, scale), scales.tolist()))
@@ -104,7 +105,16 @@ def _look_closely(grey: Array, zoom: float, allowed_sums: Array, places: Array) 
     views[..., 2] *= places[:, 2:] / WINDOW
     views = views.reshape(-1, 5)
     hits = look(
-        grey, zoom, views, _CLOSE_SIDE, _CLOSE_SIDE, 1, allowed_sums, 0.0, _CLOSE_STAGES, face_cascade()
+        grey,
+        zoom,
+        views,
+        WINDOW + _CLOSE_ROWS - 1,
+        WINDOW + RUN - 1,
+        1,
+        allowed_sums,
+        0.0,
+        _CLOSE_STAGES,
+        face_cascade(),
     )
     view, weights = hits[:, 0].astype(np.intp), _CLOSE_BASE ** (hits[:, 3] - _STAGES)
     totals = np.column_stack(
@@ -115,7 +125,7 @@ def _look_closely(grey: Array, zoom: float, allowed_sums: Array, places: Array) 
     )
     totals = totals[totals[:, 3] > 0].astype(float)
     totals[:, :3] /= totals[:, 3:]
-    totals[:, 3] /= len(_CLOSE_VIEWS) * (_CLOSE_SIDE - WINDOW + 1) ** 2
+    totals[:, 3] /= len(_CLOSE_VIEWS) * _CLOSE_ROWS * RUN
     return totals
 
 
@@ -139,15 +149,6 @@ def _gather(windows: Array) -> Array:
         for axis in range(3):
             groups[group, axis] += weight / groups[group, 3] * (windows[number, axis] - groups[group, axis])
     return groups[:count]
-
-
-@kernel
-def _grey(picture: Array) -> Array:
-    grey = np.empty(picture.shape[:2], np.uint8)
-    for y in range(len(grey)):
-        for x in range(grey.shape[1]):
-            grey[y, x] = (77 * picture[y, x, 0] + 150 * picture[y, x, 1] + 29 * picture[y, x, 2] + 128) >> 8
-    return grey
 
 
 @kernel

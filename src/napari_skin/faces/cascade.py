@@ -12,10 +12,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 from numpy import float32 as f32
-from numpy import uint16 as u16
+from numpy import uint8 as u8
 from numpy import uint64 as u64
 
 from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.faces.patterns import RUN, pattern_codes
 from napari_skin.runtime.compiled import kernel
 
 WINDOW = 24
@@ -35,9 +36,8 @@ class Cascade(NamedTuple):
 @cache
 def face_cascade() -> Cascade:
     # Importing skimage.data for the path alone would take longer than finding the faces.
-    package = find_spec("skimage")
-    assert package and package.origin
-    root = ElementTree.parse(Path(package.origin).parent / "data" / "lbpcascade_frontalface_opencv.xml")
+    package = Path(getattr(find_spec("skimage"), "origin", "")).parent
+    root = ElementTree.parse(package / "data" / "lbpcascade_frontalface_opencv.xml")
 
     def numbers(tag: str, dtype: type) -> Array:
         return np.array([(node.text or "").split() for node in root.iter(tag)], dtype)
@@ -46,7 +46,7 @@ def face_cascade() -> Cascade:
     codes = np.arange(256)
     listed = nodes[:, 3 + (codes >> 5)] >> (codes & 31) & 1
     return Cascade(
-        numbers("rect", u64)[nodes[:, 2]],
+        numbers("rect", np.int64)[nodes[:, 2]],
         np.ascontiguousarray(np.where(listed, leaves[:, :1], leaves[:, 1:])),
         np.cumsum([len(stage) for stage in root.iter("weakClassifiers")]),
         numbers("stageThreshold", f32).reshape(-1) - f32(1e-5),
@@ -54,49 +54,32 @@ def face_cascade() -> Cascade:
 
 
 @kernel
-def stages_passed(sums: Array, pitch: int, corners: Array, cascade: Cascade, passed: Array) -> None:
-    """Write how many stages each window passes.
+def stages_passed(sums: Array, pitch: int, corners: Array, stride: int, cascade: Cascade) -> Array:
+    """How many stages each window passes, as runs x `RUN`.
 
-    ``sums`` is a flat integral image, ``pitch`` to a row, and ``corners`` holds where in it each window
-    starts. It is uint16 and wraps round, which does no harm since no block sums to more.
+    ``sums`` is a flat integral image, ``pitch`` to a row, with 2 x `RUN` values to spare at its end.
+    A run of windows starts at each of ``corners``, and they are ``stride`` (1 or 2) columns apart.
     """
-    alive, totals = np.arange(len(corners)).astype(np.uint32), np.zeros(len(corners), f32)
-    count, first = len(corners), 0
-    for stage, end in enumerate(cascade.stage_ends):
-        # One pattern at a time over all the windows still alive: no branch depends on the picture.
-        for pattern in range(first, end):
-            column, row, across, height = cascade.blocks[pattern]
-            start, down, votes = row * u64(pitch) + column, height * u64(pitch), cascade.votes[pattern]
-            x2, x3 = across + across, across + across + across
-            for i in range(count):
-                r0 = corners[alive[i]] + start
-                r1 = r0 + down
-                r2 = r1 + down
-                r3 = r2 + down
-                a0, a1 = sums[r1] - sums[r0], sums[r1 + across] - sums[r0 + across]
-                a2, a3 = sums[r1 + x2] - sums[r0 + x2], sums[r1 + x3] - sums[r0 + x3]
-                b0, b1 = sums[r2] - sums[r1], sums[r2 + across] - sums[r1 + across]
-                b2, b3 = sums[r2 + x2] - sums[r1 + x2], sums[r2 + x3] - sums[r1 + x3]
-                c0, c1 = sums[r3] - sums[r2], sums[r3 + across] - sums[r2 + across]
-                c2, c3 = sums[r3 + x2] - sums[r2 + x2], sums[r3 + x3] - sums[r2 + x3]
-                centre = u16(b2 - b1)
-                code = (
-                    (u16(a1 - a0) >= centre) << 7
-                    | (u16(a2 - a1) >= centre) << 6
-                    | (u16(a3 - a2) >= centre) << 5
-                    | (u16(b3 - b2) >= centre) << 4
-                    | (u16(c3 - c2) >= centre) << 3
-                    | (u16(c2 - c1) >= centre) << 2
-                    | (u16(c1 - c0) >= centre) << 1
-                    | (u16(b1 - b0) >= centre)
-                )
-                totals[i] += votes[u64(code)]
-        survivors = u64(0)
-        for i in range(count):
-            passes = totals[i] >= cascade.stage_thresholds[stage]
-            passed[alive[i]] = stage + passes
-            alive[survivors], totals[i] = alive[i], 0
-            survivors += u64(passes)
-        count, first = int(survivors), end
-        if not count:
-            break
+    blocks, votes, stage_ends, thresholds = cascade
+    passed = np.zeros((len(corners), RUN), np.int32)
+    for run in range(len(corners)):
+        first = 0
+        for stage in range(len(stage_ends)):
+            t0 = t1 = t2 = t3 = t4 = t5 = t6 = t7 = f32(0)  # named, so that they stay in registers
+            for number in range(first, stage_ends[stage]):
+                at = u64(number)
+                corner = corners[run] + blocks[at, 1] * pitch + blocks[at, 0]
+                codes = pattern_codes(sums, corner, blocks[at, 2], blocks[at, 3] * pitch, stride == 2)
+                t0, t1 = t0 + votes[at, u8(codes)], t1 + votes[at, u8(codes >> 8)]
+                t2, t3 = t2 + votes[at, u8(codes >> 16)], t3 + votes[at, u8(codes >> 24)]
+                t4, t5 = t4 + votes[at, u8(codes >> 32)], t5 + votes[at, u8(codes >> 40)]
+                t6, t7 = t6 + votes[at, u8(codes >> 48)], t7 + votes[at, u8(codes >> 56)]
+            alive, totals, threshold = False, (t0, t1, t2, t3, t4, t5, t6, t7), thresholds[stage]
+            for window in range(RUN):
+                passes = (passed[run, window] == stage) & (totals[window] >= threshold)
+                passed[run, window] += passes
+                alive |= passes
+            if not alive:
+                break
+            first = stage_ends[stage]
+    return passed

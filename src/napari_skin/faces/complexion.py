@@ -21,7 +21,7 @@ _DOWN, _ACROSS = (
 )
 _CHEEKS = (np.abs(_DOWN - 0.04) < 0.22) & (np.abs(_ACROSS) < 0.31)
 _OVAL = np.hypot(_DOWN / 0.42, _ACROSS / 0.42) < 1
-_SURROUND = (_DOWN < -0.62) | (np.abs(_ACROSS) > 0.85)
+_SURROUND = (_DOWN < -0.7) | (np.abs(_ACROSS) > 0.95)
 
 
 class Complexion(NamedTuple):
@@ -60,7 +60,7 @@ def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
     samples = picture.reshape(-1, 3).take(rows * picture.shape[1] + columns, axis=0)
 
     red, green, blue = _LOG_LEVELS.take(samples.transpose(2, 0, 1))
-    shades = np.stack([red - green, green - blue, 0.3 * green])
+    shades = np.stack([red - green, green - blue, 0.15 * green])
     typical = np.sort(shades[..., _CHEEKS])[..., _CHEEKS.sum() // 2, None]
     distances = np.sqrt(np.square(shades - typical).sum(axis=0))
 

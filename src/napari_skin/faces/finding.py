@@ -25,8 +25,8 @@ LIKELY = 0.5
 """The probability from which a face counts."""
 
 _SAME_FACE = 0.35  # of the smaller box's area
-_COLOUR_LOG_ODDS = (-1.0, 5.0, -13.0)  # constant; by skin probability; by spill
-_MOST_SPILL = 0.35
+_LOG_ODDS = (-1.3, 0.7, 5.7, -7.2)  # constant; by those of appearance; by skin probability; by spill's root
+_MOST_SPILL = 0.3  # or a plain face before a skin-coloured wall would be lost
 
 
 def find_faces(
@@ -112,11 +112,10 @@ def _by_appearance(
         return boxes, probabilities, np.empty((0, 3))
     colours, skin, spill = complexion(copy, boxes, model)
     if not monochrome:
-        constant, by_skin, by_spill = _COLOUR_LOG_ODDS
-        odds_for = probabilities * np.exp(
-            constant + by_skin * skin + by_spill * np.minimum(spill, _MOST_SPILL)
-        )
-        probabilities = odds_for / (odds_for + (1 - probabilities))
+        constant, by_appearance, by_skin, by_spill = _LOG_ODDS
+        by_colour = constant + by_skin * skin + by_spill * np.sqrt(np.minimum(spill, _MOST_SPILL))
+        in_favour = probabilities**by_appearance * np.exp(by_colour)
+        probabilities = in_favour / (in_favour + (1 - probabilities) ** by_appearance)
     return boxes, probabilities, colours
 
 
