@@ -171,11 +171,13 @@ class _Difference:
         if metric not in get_args(Metric):
             raise SkinError(f"Unknown metric {metric!r}. Choose from {', '.join(get_args(Metric))}.")
         pixel = levels(np.asarray(seed))[0]
-        self._how = conversion("cielab", pixel.dtype) if metric == "cielab" else _as_levels(pixel.dtype)
+        self._how: Conversion = (
+            conversion("cielab", pixel.dtype) if metric == "cielab" else _as_levels(pixel.dtype)
+        )
         planes = new_planes()
         convert_run(pixel, self._how, planes)
-        self._seed = planes[::RUN].copy()
-        self._limit = np.float32(float(tolerance) ** 2 if pixel[0, 3:].all() else -1)
+        self._seed: Floats = planes[::RUN].copy()
+        self._limit: np.float32 = np.float32(float(tolerance) ** 2 if pixel[0, 3:].all() else -1)
 
     def squared(self, pixels: Array) -> Floats:
         squares = np.empty(len(pixels), np.float32)

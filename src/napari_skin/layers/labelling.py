@@ -40,7 +40,9 @@ def add_skin_labels(viewer: Viewer, photo: Photo, restored: Restored) -> Layer:
     if (found := find_skin_labels(viewer, photo.layer)) is not None:
         return found
     saved = restored.labelling
-    colours = {value: np.divide([*colour, 255], 255) for value, colour in CLASS_COLOURS.items()}
+    colours: dict[int | None, ArrayLike] = {
+        value: np.divide([*colour, 255], 255) for value, colour in CLASS_COLOURS.items()
+    }
     layer = show_result(
         viewer,
         photo,

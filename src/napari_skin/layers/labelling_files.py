@@ -22,6 +22,9 @@ from napari_skin.layers.photo import Photo
 from napari_skin.photos.sample import sample_path
 from napari_skin.photos.writing import write_picture
 
+FOLDER_KEY = "napari-skin folder"
+"""In a photograph's metadata, the folder that is being labelled."""
+
 _KEEPER = "napari_skin_keeper"  # napari holds callbacks weakly, so the layer keeps its keeper alive
 _SECONDS_TO_GATHER_EDITS = 0.25
 
@@ -57,6 +60,11 @@ def keeper_of(labels_layer: Layer) -> "Keeper":
 
 def keepers(viewer: Viewer) -> list["Keeper"]:
     return [keeper_of(layer) for layer in unwrap(viewer).layers if hasattr(layer, _KEEPER)]
+
+
+def browsed_folder(viewer: Viewer) -> Path | None:
+    folders = (layer.metadata.get(FOLDER_KEY) for layer in reversed(unwrap(viewer).layers))
+    return next((Path(folder) for folder in folders if folder), None)
 
 
 class Keeper:

@@ -97,7 +97,7 @@ def _click(seed: Seed) -> tuple[int, int, int]:
 
 
 def add_soft_mask(viewer: Viewer, photo: Photo, soft: Array) -> Layer:
-    style = {"colormap": "gray", "contrast_limits": (0, 255), "opacity": 0.85, "rgb": False}
+    style: dict[str, Any] = {"colormap": "gray", "contrast_limits": (0, 255), "opacity": 0.85, "rgb": False}
     return show_result(
         viewer, photo, SOFT_MASK_ROLE, "image", on_plane(photo, soft), name="Soft mask", **style
     )

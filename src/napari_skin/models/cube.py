@@ -18,6 +18,11 @@ CUBE_SIZES = (2, 256)
 _LEVELS = 100_000
 
 
+def check_cube_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() != ".cube":
+        raise SkinError(f"{path}: a LUT's name must end in .cube.")
+
+
 def export_cube(model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False) -> None:
     """Write the skin probability of ``size``^3 sRGB colours, as equal red, green and blue.
 
@@ -29,8 +34,7 @@ def export_cube(model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, ha
 
     if not isinstance(size, Integral) or not CUBE_SIZES[0] <= size <= CUBE_SIZES[1]:
         raise SkinError(f"A LUT's size must be {CUBE_SIZES[0]} to {CUBE_SIZES[1]}, not {size!r}.")
-    if Path(path).suffix.lower() != ".cube":
-        raise SkinError(f"{path}: a LUT's name must end in .cube.")
+    check_cube_name(path)
     chosen = load_model(model)
     title = re.sub(r'[^ -~]|"', "?", chosen.name)[:200]  # the format is ASCII, in lines of 250 at most
     header = (

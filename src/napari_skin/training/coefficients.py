@@ -10,6 +10,15 @@ from napari_skin.models.loading import ModelLike, load_model
 if TYPE_CHECKING:
     import pandas as pd
 
+TABLE_I = {
+    "centre_x": ("x0", ".1f"),
+    "centre_y": ("y0", ".1f"),
+    "major": ("a", ".1f"),
+    "major_over_minor": ("a/b", ".2f"),
+    "angle": ("\N{GREEK SMALL LETTER THETA}", ".0f"),
+}
+"""The paper's columns, each with its title and number format."""
+
 
 def coefficients(model: SkinModel) -> dict[str, str | float]:
     """One row of `coefficient_table`, without what the model lacks."""

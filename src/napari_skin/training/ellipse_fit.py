@@ -40,7 +40,7 @@ def fit_ellipse(points: Array, weights: Doubles, centre: Centre, coverage: float
     inverse = np.linalg.inv(spread)
     phi = np.einsum("ij,ij->j", np.einsum("ik,kj->ij", inverse, offsets), offsets)
     boundary = weighted_quantile(phi, weights, coverage)
-    if boundary * narrowest < _LEAST_SPREAD**2:
+    if shares.max() >= coverage or boundary * narrowest < _LEAST_SPREAD**2:
         raise TooFewColours(
             f"Too few colours for a fit: one colour makes up {coverage:.0%} of the labelled skin or more. "
             "Label more varied skin, or raise the coverage."

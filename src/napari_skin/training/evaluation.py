@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
@@ -20,7 +21,7 @@ from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.training.cross_validation import train_by_fold
 from napari_skin.training.fitting import recipe_of
-from napari_skin.training.roc import curve_from, tally
+from napari_skin.training.roc import Curve, curve_from, tally
 from napari_skin.training.scores import Evaluation, Score
 from napari_skin.training.settings import DARKEST_SHARE, EVALUATED_MODELS, FOLDS, MOST_FOLDS, Recipe
 from napari_skin.training.sources import Labelled, OnFailure, as_pairs, each_result
@@ -62,8 +63,8 @@ def evaluate(
     >>> evaluate([(image, np.array([[1, 2]]))], "ellipsoid").scores[0].curve.area
     1.0
     """
-    single = isinstance(models, SkinModel | Recipe | str | os.PathLike)
-    given = [m if isinstance(m, Recipe) else load_model(m) for m in ([models] if single else models)]  # type: ignore[arg-type, union-attr]
+    several = [models] if isinstance(models, SkinModel | Recipe | str | os.PathLike) else models
+    given = [model if isinstance(model, Recipe) else load_model(model) for model in several]
     if not given:
         raise SkinError("Choose at least one model to evaluate.")
     if not isinstance(folds, Integral) or not 2 <= folds <= MOST_FOLDS:
@@ -111,12 +112,15 @@ class _Entrant:
 
     def score(self, seen: Counter[str], darkest: int) -> Score:
         record = None if self.without_fold else self.model.trained_on
+
+        def curve(up_to: int) -> Curve:
+            counts = [counts for lightness, counts in self.tallies.items() if lightness <= up_to]
+            return curve_from(reduce(np.add, counts), self.model.rho)
+
         return Score(
             self.model,
-            curve_from(sum(self.tallies.values(), np.int64(0)), self.model.rho),
-            curve_from(
-                sum((t for at, t in self.tallies.items() if at <= darkest), np.int64(0)), self.model.rho
-            ),
+            curve(_NO_SKIN),
+            curve(darkest),
             photographs=seen.total(),
             seen=sum(seen[mark] for mark in record.fingerprints) if record else 0,
             folds=len(self.without_fold),

@@ -57,7 +57,7 @@ def fit_slices(points: Array, weights: Doubles, recipe: Recipe, coverage: float)
     density = np.bincount(np.clip(points[:, 0] + 0.5, 0, 100).astype(np.uint8), weights, 101)
     stray = min(_STRAY_SHARE, (1 - coverage) / 2)
     reached = np.cumsum(density) / density.sum()
-    lowest, highest = (np.argmax(reached > share) for share in (stray, 1 - stray - 1e-12))
+    lowest, highest = (int(np.argmax(reached > share)) for share in (stray, 1 - stray - 1e-12))
     lightness = np.arange(max(lowest - _MARGIN, 0), min(highest + _MARGIN, 100) + 1.0)
 
     blend = _bell(lightness, [b.lightness for b in buckets], _SMOOTHING) * [b.share for b in buckets]

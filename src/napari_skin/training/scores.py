@@ -1,13 +1,16 @@
 """The result of an evaluation."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from napari_skin.models.base import SkinModel
 from napari_skin.training.roc import Curve
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Subset = Literal["all", "darkest"]
+SUBSETS: tuple[Subset, ...] = ("all", "darkest")
 
 NO_ROC = (
     "Only skin is labelled, so there is no ROC curve: a false positive rate needs pixels that are "
@@ -28,6 +31,9 @@ class Score:
     """How many of the photographs were scored by a model that was trained on them."""
     folds: int = 0
     """If not 0, each photograph was scored by a model of the same recipe, trained on the other folds."""
+
+    def of(self, subset: Subset) -> Curve:
+        return self.darkest if subset == "darkest" else self.curve
 
     @property
     def basis(self) -> str:
@@ -53,6 +59,9 @@ class Evaluation:
     def has_roc(self) -> bool:
         return self.scores[0].curve.has_roc
 
+    def photographs_in(self, subset: Subset) -> int:
+        return self.darkest_photographs if subset == "darkest" else self.photographs
+
     @property
     def notes(self) -> list[str]:
         """What a reader of the figures must know."""
@@ -75,14 +84,13 @@ class Evaluation:
         """A row for each model on all photographs, then on the darkest. Coverage is the true positive rate."""
         import pandas as pd
 
-        subsets = [("all", self.photographs, score, score.curve) for score in self.scores]
-        subsets += [("darkest", self.darkest_photographs, score, score.darkest) for score in self.scores]
+        rows = [(subset, score, score.of(subset)) for subset in SUBSETS for score in self.scores]
         return pd.DataFrame(
             {
                 "model": score.model.name,
                 "subset": subset,
                 "basis": score.basis,
-                "photographs": photographs,
+                "photographs": self.photographs_in(subset),
                 "area": curve.area,
                 "rho": score.model.rho,
                 **curve.at(score.model.rho)._asdict(),
@@ -90,7 +98,7 @@ class Evaluation:
                 "skin_pixels": int(curve.skin[-1]),
                 "other_pixels": int(curve.other[-1]),
             }
-            for subset, photographs, score, curve in subsets
+            for subset, score, curve in rows
         )
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
@@ -22,6 +22,18 @@ OnFailure = Callable[[str], None]
 """Hears why a photograph was left out."""
 
 Result = TypeVar("Result")
+
+_FAULTS_NAMED = 5
+
+
+@contextmanager
+def naming_faults(faults: list[str]) -> Iterator[None]:
+    """Add to an error the photographs that were left out before it, since they may be its cause."""
+    try:
+        yield
+    except SkinError as error:
+        more = [f"and {len(faults) - _FAULTS_NAMED:,} more"] if len(faults) > _FAULTS_NAMED else []
+        raise SkinError("\n  ".join([str(error), *faults[:_FAULTS_NAMED], *more])) from None
 
 
 def as_pairs(labelled: Labelled) -> Iterable[Pair]:

@@ -1,0 +1,68 @@
+"""napari-skin evaluate"""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from napari_skin.cli.batches import OutFolder
+from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
+from napari_skin.cli.train import LabelledFolders
+from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
+
+if TYPE_CHECKING:
+    from napari_skin.training.scores import Evaluation
+
+
+def evaluate(
+    folders: LabelledFolders,
+    out: OutFolder,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="M",
+            help=f"A saved model's file, or: {', '.join(BUILT_IN_MODELS)}. Repeat it to compare models. "
+            f"By default: {', '.join(EVALUATED_MODELS)}.",
+        ),
+    ] = None,
+    cross_validate: Annotated[bool, typer.Option("--cross-validate", help=HELP["cross_validate"])] = False,
+    folds: Annotated[int, typer.Option(min=2, max=MOST_FOLDS, help=HELP["folds"])] = FOLDS,
+) -> None:
+    """Score models on labelled photographs, and write scores.csv and roc.png."""
+    from napari_skin.models.loading import load_model
+    from napari_skin.plots.roc import plot_roc
+    from napari_skin.plots.theme import save_figure
+    from napari_skin.runtime.tables import write_csv
+    from napari_skin.training import evaluation
+    from napari_skin.training.sources import as_pairs, naming_faults
+
+    with wrong_call():
+        models, pairs = [load_model(name) for name in model or EVALUATED_MODELS], as_pairs(folders)
+    faults: list[str] = []
+    with naming_faults(faults), progress_bar("Evaluating") as progress:
+        result = evaluation.evaluate(
+            pairs,
+            models,
+            cross_validate=cross_validate,
+            folds=folds,
+            progress=progress,
+            on_failure=faults.append,
+        )
+    _print_scores(result)
+    write_csv(result.table(), out / "scores.csv")
+    save_figure(plot_roc(result), out / "roc.png")
+    say(f"Wrote scores.csv and roc.png in {out}")
+    finish(faults)
+
+
+def _print_scores(result: "Evaluation") -> None:
+    columns = {"Area": "area", "F1": "f1", "TPR": "true_positive_rate", "FPR": "false_positive_rate"}
+    columns = {"rho": "rho"} | (columns if result.has_roc else {"Coverage": "true_positive_rate"})
+    rows = []
+    for row in result.table().to_dict("records"):
+        figures = ("-" if math.isnan(row[key]) else f"{row[key]:.3f}" for key in columns.values())
+        rows.append([row["model"], row["subset"], *figures, row["basis"]])
+    print_table({"Model": "<", "Photographs": "<", **dict.fromkeys(columns, ">"), "Basis": "<"}, rows)
+    for note in (result.darkest_note, *result.notes):
+        say(note)

@@ -1,0 +1,31 @@
+"""napari-skin export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from napari_skin.cli.reporting import say, wrong_call
+from napari_skin.models.cube import CUBE_SIZE, CUBE_SIZES, check_cube_name, export_cube
+from napari_skin.models.names import BUILT_IN_MODELS
+
+
+def export(
+    model: Annotated[
+        str, typer.Argument(metavar="M", help=f"A saved model's file, or: {', '.join(BUILT_IN_MODELS)}.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.cube", dir_okay=False, help="The LUT's file.")],
+    size: Annotated[
+        int, typer.Option(min=CUBE_SIZES[0], max=CUBE_SIZES[1], help="Nodes on each side of the cube.")
+    ] = CUBE_SIZE,
+    rho: Annotated[float | None, typer.Option(help="The boundary. By default, the model's own.")] = None,
+    hard: Annotated[bool, typer.Option("--hard", help="1 inside the boundary and 0 outside.")] = False,
+) -> None:
+    """Write a model as a .cube 3D LUT that turns sRGB into a skin matte."""
+    from napari_skin.models.loading import load_model
+
+    with wrong_call():
+        check_cube_name(out)
+        chosen = load_model(model) if rho is None else load_model(model).with_rho(rho)
+    export_cube(chosen, out, size=size, hard=hard)
+    say(f"Wrote {out}")

@@ -1,0 +1,87 @@
+"""How models' ellipses change with lightness, as in Zeng and Luo's figures 5 to 10."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from matplotlib.figure import Figure
+
+from napari_skin.colorimetry.spaces import AXIS_NAMES, convert_colours
+from napari_skin.models.base import SkinModel
+from napari_skin.models.ellipses import MultiEllipse
+from napari_skin.models.geometry import Outline
+from napari_skin.models.loading import ModelLike, load_model
+from napari_skin.plots.boundaries import add_model_legend, line_style, plane_of
+from napari_skin.plots.theme import LIGHT, Theme, new_figure, style_axes
+from napari_skin.training.counting import Cloud
+from napari_skin.training.fitting import recipe_of
+from napari_skin.training.multi_ellipse_fit import Bucket, fit_buckets
+
+_Panels = dict[str, Callable[[Outline], tuple[float, ...]]]
+
+_SHAPE: _Panels = {
+    "Centre chroma": lambda outline: (math.hypot(*outline.centre),),
+    "Centre hue (°)": lambda outline: (math.degrees(math.atan2(outline.centre[1], outline.centre[0])),),
+    "Angle (°)": lambda outline: (outline.angle,),
+    "Semi-axes": lambda outline: outline.axes,
+}
+_U: _Panels = {
+    "u0": lambda outline: outline.u[:1],
+    "u1": lambda outline: outline.u[1:2],
+    "u2": lambda outline: outline.u[2:],
+}
+_TIP = 0.15  # of the longest minor axis; u grows without bound towards an ellipsoid's tips
+
+
+def plot_shape(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+    """Centre, angle and semi-axes against lightness. Dots are the buckets of the first model's ``cloud``."""
+    return _plot(_SHAPE, (2, 2), [load_model(model) for model in models], cloud, theme)
+
+
+def plot_u(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+    """The u coefficients of each slice against lightness, as `plot_shape` gives its shape."""
+    return _plot(_U, (3, 1), [load_model(model) for model in models], cloud, theme)
+
+
+def _plot(
+    panels: _Panels, grid: tuple[int, int], models: list[SkinModel], cloud: Cloud | None, theme: Theme
+) -> Figure:
+    space = plane_of(models)
+    # Figures in different spaces cannot share axes, and a histogram has none.
+    shown = [model for model in models if model.space == space != "ycrcb" and model.outline() is not None]
+    if not shown:
+        shown = [model for model in models if model.space == "cielab" and model.outline() is not None]
+    figure = new_figure(theme)
+    if not shown:
+        message = "Only ellipses and ellipsoids in CIELAB\nor CAM02-UCS have this plot."
+        figure.text(0.5, 0.5, message, ha="center", va="center", color=theme.text)
+        return figure
+    curves = [_slices(model) for model in shown]
+    buckets = _buckets(shown[0], cloud) if shown[0] is models[0] else []
+    for (title, read), axes in zip(panels.items(), figure.subplots(*grid, sharex=True).flat, strict=True):
+        style_axes(axes, theme, AXIS_NAMES[shown[0].space][0] * axes.get_subplotspec().is_last_row(), title)
+        for position, slices in enumerate(curves):
+            axes.plot(list(slices), [read(o) for o in slices.values()], **line_style(theme, position))
+        dots = [bucket.lightness for bucket in buckets], [read(bucket.outline) for bucket in buckets]
+        axes.plot(*dots, "o", color=theme.colour(0), markersize=3)
+        axes.set_xlim(0, 100)
+        axes.ticklabel_format(axis="y", useOffset=False)
+        low, high = axes.get_ylim()
+        if panels is _SHAPE and high - low < 2:  # a constant would be magnified to its rounding error
+            axes.set_ylim(low - 2, high + 2)
+    add_model_legend(figure, shown, theme)
+    return figure
+
+
+def _slices(model: SkinModel) -> dict[float, Outline]:
+    slices = {float(at): outline for at in range(101) if (outline := model.outline(at))}
+    widest = max((outline.axes[1] for outline in slices.values()), default=0)
+    return {at: outline for at, outline in slices.items() if outline.axes[1] > _TIP * widest}
+
+
+def _buckets(model: SkinModel, cloud: Cloud | None) -> list[Bucket]:
+    recipe = recipe_of(model)
+    if cloud is None or recipe is None or recipe.share_inside is None or not isinstance(model, MultiEllipse):
+        return []
+    return fit_buckets(
+        convert_colours(cloud.colours, model.space), cloud.weights, recipe.centre, recipe.share_inside
+    )

@@ -1,0 +1,259 @@
+"""The "Label skin" widget."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from qtpy.QtCore import QObject, Signal
+from qtpy.QtGui import QColor, QHideEvent, QIcon, QPixmap, QShowEvent
+
+from napari_skin.labelling.classes import CLASS_COLOURS, CLASS_NAMES, NOT_SKIN, SKIN, UNLABELLED
+from napari_skin.labelling.growing import TOLERANCE, grow_window
+from napari_skin.labelling.saved import Growth, Seed
+from napari_skin.layers.clicks import ClickTool
+from napari_skin.layers.handles import Viewer
+from napari_skin.layers.labelling import add_skin_labels, find_skin_labels
+from napari_skin.layers.labelling_files import Restored, keeper_of, restore
+from napari_skin.layers.labelling_seeds import SOFT_MASK_ROLE, Grown, SeedPainter, add_soft_mask, grow, soften
+from napari_skin.layers.photo import Photo
+from napari_skin.layers.results import remove_results
+from napari_skin.widgets.kit import dialogs
+from napari_skin.widgets.kit.controls import Choice, Slider, Text, button, check_box, row
+from napari_skin.widgets.kit.panel import Panel
+from napari_skin.widgets.kit.pickers import PhotoPicker
+from napari_skin.widgets.label_folder import FolderBrowser
+
+_BEGIN = "Open a photograph, or choose a folder to step through."
+_HOW = "Click to label a region. Shift-click takes labels away, and Ctrl+Z undoes."
+_NO_HOME = "Not saved: choose a folder for this photograph and its labels."
+_UNUSED = "Saved labels of this name are kept, but not shown. "
+_SUBTRACT = "Shift"
+
+
+class _Bell(QObject):
+    """Carries news of a save to the main thread. It has no Qt parent, so it outlives the widget."""
+
+    rung = Signal()
+
+
+class LabelWidget(Panel):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        self._photo: Photo | None = None
+        self._painter: SeedPainter | None = None
+        self._clicks: list[tuple[Photo, Seed]] = []
+        """Those not painted yet. None is dropped for a later one."""
+        self._releases: list[Callable[[], object]] = []
+        self._tool = ClickTool(self.viewer, self._on_click)
+        self._bell = _Bell()
+        self._bell.rung.connect(self._show_saving)
+        self.at_close(self._tool.detach)
+        self.at_close(partial(_release, self._releases))
+
+        form = self.form
+        self.photo = form.add("Photograph", PhotoPicker(self))
+        self.label_class = Choice(
+            {name.capitalize(): value for value, name in CLASS_NAMES.items()},
+            "What a click or the brush labels.",
+        )
+        for position, colour in enumerate(CLASS_COLOURS.values()):
+            swatch = QPixmap(12, 12)
+            swatch.fill(QColor(*colour))
+            self.label_class.setItemIcon(position, QIcon(swatch))
+        self.switch_button = button("Switch", "Switch between skin and not skin.", self._switch, key="Alt+X")
+        self.switch_button.setFixedWidth(64)
+        form.add("Label as", row(self.label_class, self.switch_button, stretch=0))
+        tip = "How far a colour may be from the one that you click. Moving this grows the last click again."
+        self.tolerance = form.add("Tolerance", Slider(0, 50, TOLERANCE, tip, decimals=1, limits=(0, 450)))
+        reaches = {"Connected region": True, "Whole picture": False}
+        tip = (
+            "The paper's “Color+Object” keeps what touches the click; its “Color” takes the colour anywhere."
+        )
+        self.reach = form.add("Grow over", Choice(reaches, tip))
+        self.options = form.add_folded()
+        tip = "The CIE76 colour difference, which follows the eye, or the distance in 8-bit RGB levels."
+        self.distance = self.options.add("Distance", Choice({"CIELAB": "cielab", "RGB": "rgb"}, tip))
+        tip = "Show the last click's 8-bit mask as a layer: 0 at its colour, and 255 at the tolerance."
+        self.soft_mask = self.options.add("", check_box("Show soft mask", tip))
+        self.browser = FolderBrowser(self, self._prepare)
+        self.saving = form.add_wide(Text())
+        tip = "Save a copy of the photograph and its labels in a folder, and keep them up to date there."
+        self.keep_button = form.add_wide(button("Save in a folder…", tip, self._keep_in_folder))
+
+        self.photo.picked.connect(self._on_photo)
+        self.photo.altered.connect(self._on_photo)
+        self.label_class.currentIndexChanged.connect(self._on_class)
+        self.tolerance.changed.connect(self._regrow)
+        self.reach.currentIndexChanged.connect(self._regrow)
+        self.distance.currentIndexChanged.connect(self._regrow)
+        self.soft_mask.toggled.connect(self._update_soft_mask)
+        self.jobs.changed.connect(self._on_jobs)
+        self.listen(self.viewer.layers.events.removed, self._on_removed)
+        self._on_photo()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._tool.attach()
+        self._prepare()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self._tool.detach()
+
+    def _growth(self) -> Growth:
+        return Growth(tolerance=self.tolerance.value, connected=self.reach.value, metric=self.distance.value)
+
+    def _on_photo(self) -> None:
+        self._photo = None if self.photo.layer is None else self.photo.photo()
+        self._use(None)
+        self.say(_BEGIN if self._photo is None else _HOW)
+        if self.isVisible():
+            self._prepare()
+
+    def _on_removed(self) -> None:
+        if self._painter and self._painter.layer not in self.viewer.layers:
+            self._use(None)
+
+    def _prepare(self) -> None:
+        """Bring back saved labels, and have the kernels compiled before the first click."""
+        if (photo := self._photo) is None or self._painter is not None:
+            return
+        if (layer := find_skin_labels(self.viewer, photo.layer)) is not None:
+            self._use(SeedPainter(layer))
+
+        def work(_: object) -> Restored:
+            grow_window(photo.pixels[:1, :1], (0, 0))
+            return restore(photo) if layer is None else Restored()
+
+        def show(restored: Restored) -> None:
+            if photo is self._photo and self._painter is None:
+                if restored.labelling is not None:
+                    self._use(SeedPainter(add_skin_labels(self.viewer, photo, restored)))
+                elif restored.file and restored.file.passed_over:
+                    self.say(_UNUSED + restored.file.passed_over[0])
+
+        self.run(work, show, doing="Preparing", lane="prepare")
+
+    def _use(self, painter: SeedPainter | None) -> None:
+        _release(self._releases)
+        self._painter = painter
+        if painter is not None:
+            layer, keeper = painter.layer, keeper_of(painter.layer)
+            keeper.on_saved = self._bell.rung.emit
+            layer.events.selected_label.connect(self._on_selected_label)
+            self._releases += [
+                painter.close,
+                partial(setattr, keeper, "on_saved", None),
+                partial(layer.events.selected_label.disconnect, self._on_selected_label),
+            ]
+            if keeper.seeds:
+                growth = keeper.growth
+                self.tolerance.show_value(growth.tolerance)
+                self.reach.value, self.distance.value = growth.connected, growth.metric
+            self._on_class()
+            passed_over = [reason for file in keeper.files.values() for reason in file.passed_over]
+            self.say(_UNUSED + passed_over[0] if passed_over and not keeper.seeds else _HOW)
+        self._show_saving()
+
+    def _on_click(self, position: tuple[float, ...], modifiers: frozenset[str]) -> None:
+        if self._photo is None or (pixel := self._photo.pixel_at(position)) is None:
+            return
+        value: Any = UNLABELLED if _SUBTRACT in modifiers else self.label_class.value
+        self._clicks.append(
+            (self._photo, Seed(row=pixel[0], column=pixel[1], value=value, growth=self._growth()))
+        )
+        self._grow_clicks()
+
+    def _grow_clicks(self) -> None:
+        waiting = list(self._clicks)
+        unopened = {photo for photo, _ in waiting if find_skin_labels(self.viewer, photo.layer) is None}
+
+        def work(_: object) -> list[tuple[Grown, Restored]]:
+            return [(grow(p, seed), restore(p) if p in unopened else Restored()) for p, seed in waiting]
+
+        def show(results: list[tuple[Grown, Restored]]) -> None:
+            for grown, restored in results:
+                self._paint(grown, restored if grown.photo in unopened else None)
+            self._update_soft_mask()
+
+        self.run(work, show, doing="Growing")
+
+    def _on_jobs(self) -> None:
+        """The clicks are done, have failed or were cancelled."""
+        if not any(job.lane == "main" for job in self.jobs.active):
+            self._clicks.clear()
+
+    def _paint(self, grown: Grown, restored: Restored | None) -> None:
+        if grown.photo is not self._photo:  # the user has moved on
+            return
+        if self._painter is None:
+            self._use(
+                SeedPainter(add_skin_labels(self.viewer, grown.photo, restored or restore(grown.photo)))
+            )
+        assert self._painter is not None
+        self._painter.layer.visible = True
+        self.viewer.layers.selection.active = self._painter.layer  # for undo and the brush
+        self._painter.add(grown)
+
+    def _regrow(self) -> None:
+        painter = self._painter
+        if painter is None or self._clicks or (last := painter.last) is None:
+            return
+        seed = last.seed.model_copy(update={"growth": self._growth()})
+
+        def show(grown: Grown) -> None:
+            painter.regrow(grown)
+            self._update_soft_mask()
+
+        self.run(lambda _: grow(last.photo, seed), show, doing="Growing", live=True)
+
+    def _update_soft_mask(self) -> None:
+        last = self._painter and self._painter.last
+        if not self.soft_mask.isChecked():
+            self.jobs.stop("soft mask")
+            if self._photo is not None:
+                remove_results(self.viewer, self._photo.layer, SOFT_MASK_ROLE)
+        elif last:
+            self.run(
+                lambda _: soften(last.photo, last.seed),
+                lambda soft: last.photo is self._photo and add_soft_mask(self.viewer, last.photo, soft),
+                lane="soft mask",
+                live=True,
+            )
+
+    def _switch(self) -> None:
+        self.label_class.value = NOT_SKIN if self.label_class.value == SKIN else SKIN
+
+    def _on_class(self) -> None:
+        if self._painter is not None:
+            self._painter.layer.selected_label = self.label_class.value
+
+    def _on_selected_label(self) -> None:
+        if self._painter is not None and self._painter.layer.selected_label in CLASS_NAMES:
+            self.label_class.value = self._painter.layer.selected_label
+
+    def _keep_in_folder(self) -> None:
+        if self._painter and (folder := dialogs.ask_folder(self, "Choose a folder for the labels")):
+            keeper = keeper_of(self._painter.layer)
+            keeper.keep_in(folder)
+            self.run(lambda _: keeper.save(), lambda _: self._show_saving(), doing="Saving", lane="save")
+
+    def _show_saving(self) -> None:
+        keeper = self._painter and keeper_of(self._painter.layer)
+        self.keep_button.setVisible(bool(keeper and (keeper.fault or not keeper.has_home)))
+        if not keeper:
+            self.saving.setText("")
+            return
+        saved = [file for file in list(keeper.files.values()) if file.path]
+        for file in saved:
+            self.browser.mark_labelled(file.photograph)
+        if keeper.fault:
+            self.report(keeper.fault)
+        if keeper.fault or not keeper.has_home:
+            self.saving.setText(_NO_HOME)
+        else:
+            path = saved[0].path if saved else None
+            self.saving.setText(f"Saved in {path.parent}" if path else "Labels are saved as you go.")
+
+
+def _release(releases: list[Callable[[], object]]) -> None:
+    while releases:
+        releases.pop()()

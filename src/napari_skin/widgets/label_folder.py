@@ -1,0 +1,137 @@
+"""Stepping through a folder's photographs in the "Label skin" widget."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QListWidget
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.labelling.folders import photographs_to_label
+from napari_skin.labelling.saved import saved_labels
+from napari_skin.layers.handles import Layer
+from napari_skin.layers.labelling import add_skin_labels
+from napari_skin.layers.labelling_files import FOLDER_KEY, Restored, keepers, restore_file
+from napari_skin.layers.opening import add_photograph
+from napari_skin.layers.photo import PATH_KEY, Photo
+from napari_skin.layers.results import remove_results
+from napari_skin.photos.reading import read_image
+from napari_skin.widgets.kit import dialogs
+from napari_skin.widgets.kit.controls import Text, button, row, tooltip
+from napari_skin.widgets.kit.panel import Panel
+
+_LABELLED, _NOT_YET = "\N{BLACK CIRCLE}", "\N{WHITE CIRCLE}"
+
+
+@dataclass(frozen=True)
+class _Listing:
+    folder: Path
+    paths: list[Path]
+    labelled: set[Path]
+
+
+class FolderBrowser:
+    """Adds its rows to a panel's form, and keeps one of the folder's photographs open at a time."""
+
+    def __init__(self, panel: Panel, on_opened: Callable[[], object]) -> None:
+        self._panel, self._on_opened = panel, on_opened
+        self._listing = _Listing(Path(), [], set())
+        self._opened: Layer | None = None
+        """The layer that the last step added, and that the next one takes away."""
+        self.folder_button = button("Folder…", "Label a folder's photographs one after another.", self._ask)
+        self.previous_button = button(
+            "Previous", "The previous photograph.", lambda: self._step(-1), key="Alt+B"
+        )
+        self.next_button = button("Next", "The next photograph.", lambda: self._step(1), key="Alt+N")
+        panel.form.add_wide(row(self.folder_button, self.previous_button, self.next_button))
+        self.tally = panel.form.add_wide(Text())
+        self.list = panel.form.add_wide(QListWidget(), grows=True)
+        self.list.setToolTip(tooltip(f"The folder's photographs. {_LABELLED} marks those with saved labels."))
+        self.list.setUniformItemSizes(True)
+        self.list.setMinimumHeight(60)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._open)
+        self._update_controls()
+
+    def browse(self, folder: Path) -> None:
+        """List a folder, and open its first photograph that has no labels yet."""
+
+        def find(_: object) -> _Listing:
+            paths = photographs_to_label(folder)
+            labelled = {
+                home / name for home in {path.parent for path in paths} for name in saved_labels(home)
+            }
+            return _Listing(folder.absolute(), paths, labelled & {*paths})
+
+        def show(listing: _Listing) -> None:
+            self.list.clear()
+            self._listing = listing
+            self.list.addItems([self._text(path) for path in listing.paths])
+            self.list.setCurrentRow(
+                next((i for i, p in enumerate(listing.paths) if p not in listing.labelled), 0)
+            )
+
+        self._panel.run(find, show, doing="Listing", lane="folder")
+
+    def mark_labelled(self, path: Path) -> None:
+        listing = self._listing
+        if path not in listing.labelled and path in listing.paths:
+            listing.labelled.add(path)
+            if item := self.list.item(listing.paths.index(path)):
+                item.setText(self._text(path))
+            self._update_controls()
+
+    def _text(self, path: Path) -> str:
+        return f"{_LABELLED if path in self._listing.labelled else _NOT_YET} {path.relative_to(self._listing.folder)}"
+
+    def _ask(self) -> None:
+        if folder := dialogs.ask_folder(self._panel, "Choose a folder of photographs"):
+            self.browse(folder)
+
+    def _step(self, by: int) -> None:
+        self.list.setCurrentRow(min(max(self.list.currentRow() + by, 0), self.list.count() - 1))
+
+    def _update_controls(self) -> None:
+        at, count, done = self.list.currentRow(), self.list.count(), len(self._listing.labelled)
+        self.previous_button.setEnabled(at > 0)
+        self.next_button.setEnabled(at < count - 1)
+        self.tally.setText(f"Photograph {at + 1:,} of {count:,}; {done:,} labelled" if count else "")
+
+    def _open(self, position: int) -> None:
+        self._update_controls()
+        if position < 0:
+            return
+        path, unsaved = self._listing.paths[position], keepers(self._panel.viewer)
+
+        def read(_: object) -> tuple[Array, Restored]:
+            for keeper in unsaved:  # if this fails, the photograph that is open stays open
+                keeper.save()
+            pixels = read_image(path)
+            return pixels, restore_file(path, pixels)
+
+        self._panel.run(read, lambda found: self._show(path, *found), doing="Opening", lane="folder")
+
+    def _show(self, path: Path, pixels: Array, restored: Restored) -> None:
+        viewer, old = self._panel.viewer, self._opened
+        for keeper in keepers(viewer):  # edits made while the next photograph was read
+            keeper.save()
+            for file in keeper.files.values():
+                if file.path:
+                    self.mark_labelled(file.photograph)
+        layer = next((c for c in viewer.layers if c.metadata.get(PATH_KEY) == str(path)), None)
+        if old is not layer:
+            self._opened = None
+            if old is not None and old in viewer.layers:
+                remove_results(viewer, old)
+                viewer.layers.remove(old)
+        if layer is None:
+            layer = self._opened = add_photograph(viewer, path, pixels)
+        else:
+            viewer.layers.move(viewer.layers.index(layer), len(viewer.layers))
+        layer.metadata[FOLDER_KEY] = str(self._listing.folder)
+        labels = add_skin_labels(viewer, Photo.of(viewer, layer), restored)
+        viewer.layers.move(viewer.layers.index(labels), len(viewer.layers))
+        viewer.layers.selection.active = labels
+        viewer.reset_view()
+        self._on_opened()
