@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Array, check_image
-from napari_skin.faces.colour_and_shape import FACE_MODEL, face_probability
+from napari_skin.faces.colour_and_shape import face_probability
 from napari_skin.faces.face import Face
 from napari_skin.faces.finding import faces_in_copy
+from napari_skin.faces.settings import FACE_MODEL
 from napari_skin.models.loading import load_model
 from napari_skin.segments.features import levels_of_copy
 from napari_skin.segments.pyramid import working_copy

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.faces.cascade import WINDOW, face_cascade
-from napari_skin.faces.views import grey_quads, look
 from napari_skin.faces.patterns import RUN
+from napari_skin.faces.views import grey_quads, look
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_threads
 from napari_skin.segments.pyramid import build_pyramid
@@ -38,7 +38,7 @@ _CLOSE_STAGES = 8
 _CLOSE_BASE = 1.8
 
 _BOX = np.array([-0.53, -0.4, 0.53, 0.4])  # forehead to chin and cheek to cheek, in window sides
-_LOG_ODDS = (8.0, 2.1, 1.3)  # constant; by the logarithm of the evidence; by that of the size
+_LOG_ODDS = (8.3, 2.15, 1.6)  # constant; by the logarithm of the evidence; by that of the size
 
 
 def cascade_detector(picture: Array, allowed: Array) -> tuple[Array, Array]:

@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Floats
+from napari_skin.faces.settings import FACE_MODEL as FACE_MODEL
 from napari_skin.models.base import SkinModel
-
-FACE_MODEL = "gaussian"
-"""The skin model that faces are judged by unless another is given."""
 
 
 def skin_probability(colours: ArrayLike, model: SkinModel) -> Floats:

@@ -12,6 +12,8 @@ from napari_skin.runtime.compiled import kernel
 _FLOOR = 4  # added to each level before taking ratios, since noise rules the darkest few
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + _FLOOR)
 _LINEAR_LEVELS = srgb.decode(np.arange(256) / 255).astype(np.float32)
+_ENCODED_STEPS = 4095
+_ENCODED = np.rint(srgb.encode(np.linspace(0, 1, _ENCODED_STEPS + 1)) * 255).astype(np.uint8)
 _LUMINANCE = srgb.to_xyz_matrix(srgb.D65)[1].astype(np.float32)
 _STANDARD_LUMINANCE = 0.28  # L* 60, the middle of the published models
 
@@ -52,6 +54,13 @@ def may_be_skin(picture: Array) -> Array:
     return warm
 
 
+def at_standard_luminance(colours: Array) -> Array:
+    """uint8 sRGB colours as they would be with the exposure that makes each a mid tone."""
+    light = _LINEAR_LEVELS.take(colours)
+    gains = _STANDARD_LUMINANCE * _ENCODED_STEPS / (light @ _LUMINANCE + 1e-4)
+    return np.asarray(_ENCODED.take((light * gains[..., None] + 0.5).astype(np.intp), mode="clip"))
+
+
 def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
     """Sample the colours in and round N ``boxes`` of a uint8 RGB picture."""
     centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
@@ -69,7 +78,5 @@ def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
     is_skin = inner <= np.sort(inner)[:, inner.shape[1] // 2, None]
     colours = (samples[:, _OVAL] * is_skin[..., None]).sum(axis=1) / is_skin.sum(axis=1, keepdims=True) / 255
 
-    light = _LINEAR_LEVELS.take(samples[:, _CHEEKS])
-    standard = srgb.encode(light * (_STANDARD_LUMINANCE / (light @ _LUMINANCE + 1e-4))[..., None])
-    skin = model.probability(np.rint(standard * 255).astype(np.uint8)).mean(axis=1)
+    skin = model.probability(at_standard_luminance(samples[:, _CHEEKS])).mean(axis=1)
     return Complexion(colours, skin, (distances[:, _SURROUND] < 0.12).mean(axis=1))

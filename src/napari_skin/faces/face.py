@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+BOX_COLOUR = "#35f08c"
+
 
 @dataclass(frozen=True)
 class Face:

@@ -1,7 +1,7 @@
 """Finding the faces in a picture."""
 
 from numbers import Real
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,22 +10,20 @@ from napari_skin.colorimetry.monochrome import is_monochrome
 from napari_skin.colorimetry.pixels import Array, check_image
 from napari_skin.errors import SkinError
 from napari_skin.faces.appearance import Detector, cascade_detector
-from napari_skin.faces.colour_and_shape import FACE_MODEL, face_probability, skin_probability
+from napari_skin.faces.colour_and_shape import face_probability, skin_probability
 from napari_skin.faces.complexion import complexion, may_be_skin
 from napari_skin.faces.face import Face
+from napari_skin.faces.overlap import keep_distinct
+from napari_skin.faces.settings import DEFAULT_METHOD as DEFAULT_METHOD
+from napari_skin.faces.settings import FACE_MODEL
+from napari_skin.faces.settings import LIKELY as LIKELY
+from napari_skin.faces.settings import Method as Method
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.segments.features import levels_of_copy
 from napari_skin.segments.pyramid import working_copy
 
-Method = Literal["appearance", "colour"]
-
-DEFAULT_METHOD: Method = "appearance"
-LIKELY = 0.5
-"""The probability from which a face counts."""
-
-_SAME_FACE = 0.35  # of the smaller box's area
-_LOG_ODDS = (-1.3, 0.7, 5.7, -7.2)  # constant; by those of appearance; by skin probability; by spill's root
+_LOG_ODDS = (-1.45, 0.7, 5.7, -7.4)  # constant; by those of appearance; by skin probability; by spill's root
 _MOST_SPILL = 0.3  # or a plain face before a skin-coloured wall would be lost
 
 
@@ -91,6 +89,7 @@ def faces_in_copy(
     placed = np.clip(np.rint(boxes * size / np.tile(copy.shape[:2], 2)), 0, size).astype(int)
     areas = (placed[:, 2:] - placed[:, :2]).prod(axis=1)
     wanted = np.flatnonzero((probabilities >= min_probability) & (probabilities > 0) & (areas > 0))
+    wanted = wanted[np.argsort(-probabilities[wanted], kind="stable")]
     return [
         Face(
             tuple(placed[i].tolist()),
@@ -99,7 +98,7 @@ def faces_in_copy(
             float(areas[i] / size[:2].prod()),
             monochrome,
         )
-        for i in wanted[_distinct(placed[wanted], probabilities[wanted])]
+        for i in wanted[: keep_distinct(placed, wanted)]
     ]
 
 
@@ -134,16 +133,3 @@ def _checked(boxes: ArrayLike, probabilities: ArrayLike) -> tuple[Array, Array]:
             "A detector must return N boxes (min_row, min_col, max_row, max_col) and N probabilities in 0 to 1."
         )
     return corners, chances
-
-
-def _distinct(boxes: Array, probabilities: Array) -> Array:
-    """The boxes that no more probable one overlaps, most probable first."""
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
-    shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
-    same = np.maximum(shared, 0).prod(axis=2) > _SAME_FACE * np.minimum.outer(areas, areas)
-    kept, covered = [], np.zeros(len(boxes), np.bool_)
-    for i in np.argsort(-probabilities, kind="stable").tolist():
-        if not covered[i]:
-            kept.append(i)
-            covered |= same[i]
-    return np.array(kept, np.intp)

@@ -18,14 +18,16 @@ _ALTERNATE_BYTES = 0x00FF00FF
 
 @kernel
 def grey_quads(picture: Array) -> Array:
-    """Each pixel's grey, with that of the next across, down and both, as the bytes of one uint32."""
+    """Each pixel's grey, with that of the next across, down and both, as the bytes of one uint32.
+
+    The grey is the red level: skin of every tone is brightest there, and stands out best from the eyes.
+    """
     height, width = picture.shape[:2]
     quads = np.zeros((height, width), u32)
     for y in range(height - 1, -1, -1):
         pair, below = 0, min(y + 1, height - 1)
         for x in range(width - 1, -1, -1):
-            grey = (77 * picture[y, x, 0] + 150 * picture[y, x, 1] + 29 * picture[y, x, 2] + 128) >> 8
-            pair = (pair << 8 | grey) & 0xFFFF
+            pair = (pair << 8 | picture[y, x, 0]) & 0xFFFF
             quads[y, x] = quads[below, x] << 16 | pair
     return quads
 

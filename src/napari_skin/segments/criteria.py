@@ -1,6 +1,6 @@
 """What makes two regions alike, and the graph of pixels that RSST starts from."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from napari_skin.colorimetry.pixels import Array, Floats
 from napari_skin.colorimetry.spaces import Space, convert
 from napari_skin.runtime.compiled import kernel
 from napari_skin.segments.merging import FEATURES, Graph, Weighing
-
-CriterionName = Literal["perceptual", "paper"]
+from napari_skin.segments.settings import CriterionName
 
 _TEXTURE_LEVELS = 2  # texture is read this far below the coarsest level, so alike at every picture size
 

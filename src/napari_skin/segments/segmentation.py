@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_skin.colorimetry.pixels import Array, check_image
 from napari_skin.errors import SkinError
-from napari_skin.segments.criteria import CRITERIA, CriterionName, pixel_graph
+from napari_skin.segments.criteria import CRITERIA, pixel_graph
 from napari_skin.segments.merging import Merges, merge, owners
 from napari_skin.segments.pyramid import build_pyramid, pixels_at, visible_rgb
 from napari_skin.segments.refining import refine
+from napari_skin.segments.settings import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName, check_settings
 
-DEFAULT_SEGMENTS = 20
-DEFAULT_CRITERION: CriterionName = "perceptual"
 MOST_STARTING_PIXELS = 1 << 24
 """RSST starts from no more pixels than this. Each takes about 200 bytes."""
 
@@ -85,19 +83,6 @@ def coarse_segmentations(
     graph = pixel_graph(pyramid, rule)
     merges, shape = merge(graph, rule.weighing, until=min(counts)), pyramid[-1].shape[:2]
     return pyramid[-1], [_labels(merges, shape, max(len(graph.areas) - count, 0)) for count in counts]
-
-
-def check_settings(n_segments: object, threshold: object, levels: object, criterion: object) -> None:
-    """Raise a `SkinError` if `segment` would refuse these."""
-    for name, value, least in (("n_segments", n_segments, 1), ("levels", levels, 0)):
-        if value is not None and (
-            isinstance(value, bool) or not isinstance(value, Integral) or value < least
-        ):
-            raise SkinError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    if threshold is not None and not (isinstance(threshold, Real) and float(threshold) >= 0):
-        raise SkinError(f"threshold must be a number, 0 or more, not {threshold!r}.")
-    if criterion not in tuple(CRITERIA):
-        raise SkinError(f"Unknown criterion {criterion!r}. Choose from {', '.join(CRITERIA)}.")
 
 
 def _depth(shape: tuple[int, ...], count: int, levels: int | None) -> int:

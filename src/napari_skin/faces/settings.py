@@ -1,0 +1,13 @@
+"""The choices and defaults of finding faces, apart from it so that they load at once."""
+
+from typing import Literal
+
+Method = Literal["appearance", "colour"]
+
+DEFAULT_METHOD: Method = "appearance"
+LIKELY = 0.5
+"""The probability from which a face counts."""
+FACE_MODEL = "gaussian"
+"""The skin model that faces are judged by unless another is given."""
+CLOSE_MEMORY = 0.3
+"""The paper's memory m for following one example closely."""
