@@ -45,7 +45,7 @@ def test_it_is_plain_what_a_model_has_seen():
         "trained on 3 of these",
         "trained on all of these",
     ]
-    assert "flatters it: some, all." in repr(result)
+    assert "2 models were trained on photographs scored here" in repr(result)
 
 
 @pytest.mark.parametrize("kind", ["ellipsoid", "histogram"])

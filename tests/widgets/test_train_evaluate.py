@@ -91,7 +91,7 @@ def test_evaluate_cross_validate_and_adopt_a_rho(screen, tmp_path):
     screen.answer_dialogs(masks_folder(tmp_path / "data"))
     screen.click(panel.labelled.button)
     screen.click(panel.evaluate_button)
-    assert panel.table.frame["basis"].tolist() == ["trained on all of these"]
+    assert panel.table.frame["seen"].tolist() == [4]
     assert "flatters" in panel.status.message.text()
 
     wanted = panel.evaluation.scores[0].curve.at(0.3)

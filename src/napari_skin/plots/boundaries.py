@@ -1,6 +1,6 @@
 """Drawing skin colours, and any model's boundary, in a chroma plane."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -21,7 +21,6 @@ LINE_WIDTH = 1.4
 Lines = list[Array]
 """Each is N x 2."""
 
-_CLOUD_CELLS = 110
 _CELL, _SLAB = 2.0, 2.5  # of the grid on which a boundary without a formula is traced
 _DASHES = ("-", "--", ":")
 
@@ -32,11 +31,11 @@ def line_style(theme: Theme, position: int) -> dict[str, Any]:
     return {"color": theme.colour(position), "linestyle": dashes, "linewidth": LINE_WIDTH}
 
 
-def add_model_legend(figure: Figure, models: Sequence[SkinModel], theme: Theme) -> None:
-    """Below the axes, where it covers nothing."""
+def add_model_legend(figure: Figure, models: Mapping[int, SkinModel], theme: Theme) -> None:
+    """``models`` are by their `line_style`'s position. Below the axes, the legend covers nothing."""
     figure.legend(
-        [Line2D([], [], **line_style(theme, i)) for i in range(len(models))],
-        [short_name(model) for model in models],
+        [Line2D([], [], **line_style(theme, i)) for i in models],
+        [short_name(model) for model in models.values()],
         loc="outside lower center",
         ncols=2,
         frameon=False,
@@ -56,6 +55,11 @@ def plane_of(models: Sequence[SkinModel]) -> Space:
     if not models:
         raise SkinError("Choose at least one model to plot.")
     return models[0].space
+
+
+def space_of(models: Sequence[SkinModel]) -> Space:
+    """`plane_of` for plots that need a lightness, which YCrCb lacks."""
+    return "cielab" if plane_of(models) == "ycrcb" else plane_of(models)
 
 
 def boundary(model: SkinModel, space: Space, lightness: float | None = None) -> Lines:
@@ -133,17 +137,17 @@ def view_limits(lines: Lines, points: Array | None, space: Space) -> Array:
     return np.column_stack([middle - half, middle + half])
 
 
-def draw_cloud(axes: Axes, points: Array, colours: Array, weights: Array, limits: Array) -> None:
-    """Each cell takes the mean colour of its pixels, and is more opaque where they are many."""
-    cells = np.floor((points[:, 1:] - limits[:, 0]) / np.ptp(limits, axis=1) * _CLOUD_CELLS).astype(np.intp)
-    inside = ((cells >= 0) & (cells < _CLOUD_CELLS)).all(axis=1)
+def draw_cloud(axes: Axes, points: Array, colours: Array, weights: Array, limits: Array, side: int) -> None:
+    """Each of ``side`` x ``side`` cells takes the mean colour of its pixels, and is more opaque where they are many."""
+    cells = np.floor((points[:, 1:] - limits[:, 0]) / np.ptp(limits, axis=1) * side).astype(np.intp)
+    inside = ((cells >= 0) & (cells < side)).all(axis=1)
     if not inside.any():
         return
-    flat, weights = cells[inside] @ [1, _CLOUD_CELLS], weights[inside]
-    total = np.bincount(flat, weights, _CLOUD_CELLS**2)
+    flat, weights = cells[inside] @ [1, side], weights[inside]
+    total = np.bincount(flat, weights, side**2)
     means = [
         np.bincount(flat, weights * level, len(total)) / (255 * total + 1e-9) for level in colours[inside].T
     ]
     opacity = np.where(total > 0, 0.15 + 0.85 * np.minimum(4 * total / total.max(), 1) ** 0.4, 0)
-    picture = np.stack([*means, opacity], axis=-1).reshape(_CLOUD_CELLS, _CLOUD_CELLS, 4).clip(0, 1)
+    picture = np.stack([*means, opacity], axis=-1).reshape(side, side, 4).clip(0, 1)
     axes.imshow(picture, origin="lower", extent=tuple(limits.flat), interpolation="nearest", zorder=1.6)

@@ -16,6 +16,7 @@ from napari_skin.plots.boundaries import (
     draw_cloud,
     line_style,
     plane_of,
+    space_of,
     view_limits,
 )
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure, style_axes
@@ -34,17 +35,16 @@ def plot_cloud(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: T
     boundaries = [boundary(model, space) for model in chosen]
     limits = view_limits([line for lines in boundaries for line in lines], points, space)
     if cloud is not None and points is not None:
-        draw_cloud(axes, points, cloud.colours, cloud.weights, limits)
+        draw_cloud(axes, points, cloud.colours, cloud.weights, limits, 90)
     _draw_boundaries(axes, boundaries, limits, theme)
-    add_model_legend(figure, chosen, theme)
+    add_model_legend(figure, dict(enumerate(chosen)), theme)
     return figure
 
 
 def plot_slices(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
     """Each model's boundary at L* = 15, 25, ... 95, over the ``cloud``'s colours in that bucket."""
     chosen = [load_model(model) for model in models]
-    space = plane_of(chosen)
-    space = "cielab" if space == "ycrcb" else space  # its Y is not a lightness
+    space = space_of(chosen)
     names, buckets = AXIS_NAMES[space], range(1, BUCKETS)
     figure = new_figure(theme, (6.0, 6.5))
     points = None if cloud is None else convert_colours(cloud.colours, space)
@@ -59,9 +59,9 @@ def plot_slices(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: 
         axes.text(0.04, 0.97, title, transform=axes.transAxes, va="top", color=theme.text, size=FONT_SIZE - 1)
         if cloud is not None and points is not None:
             own = numbers == bucket
-            draw_cloud(axes, points[own], cloud.colours[own], cloud.weights[own], limits)
+            draw_cloud(axes, points[own], cloud.colours[own], cloud.weights[own], limits, 40)
         _draw_boundaries(axes, boundaries, limits, theme)
-    add_model_legend(figure, chosen, theme)
+    add_model_legend(figure, dict(enumerate(chosen)), theme)
     return figure
 
 

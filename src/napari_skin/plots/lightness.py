@@ -10,7 +10,7 @@ from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import MultiEllipse
 from napari_skin.models.geometry import Outline
 from napari_skin.models.loading import ModelLike, load_model
-from napari_skin.plots.boundaries import add_model_legend, line_style, plane_of
+from napari_skin.plots.boundaries import add_model_legend, line_style, space_of
 from napari_skin.plots.theme import LIGHT, Theme, new_figure, style_axes
 from napari_skin.training.counting import Cloud
 from napari_skin.training.fitting import recipe_of
@@ -45,21 +45,19 @@ def plot_u(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme
 def _plot(
     panels: _Panels, grid: tuple[int, int], models: list[SkinModel], cloud: Cloud | None, theme: Theme
 ) -> Figure:
-    space = plane_of(models)
+    space = space_of(models)
     # Figures in different spaces cannot share axes, and a histogram has none.
-    shown = [model for model in models if model.space == space != "ycrcb" and model.outline() is not None]
-    if not shown:
-        shown = [model for model in models if model.space == "cielab" and model.outline() is not None]
+    shown = {i: model for i, model in enumerate(models) if model.space == space and model.outline()}
     figure = new_figure(theme)
     if not shown:
         message = "Only ellipses and ellipsoids in CIELAB\nor CAM02-UCS have this plot."
         figure.text(0.5, 0.5, message, ha="center", va="center", color=theme.text)
         return figure
-    curves = [_slices(model) for model in shown]
-    buckets = _buckets(shown[0], cloud) if shown[0] is models[0] else []
+    curves = {position: _slices(model) for position, model in shown.items()}
+    buckets = _buckets(models[0], cloud)
     for (title, read), axes in zip(panels.items(), figure.subplots(*grid, sharex=True).flat, strict=True):
-        style_axes(axes, theme, AXIS_NAMES[shown[0].space][0] * axes.get_subplotspec().is_last_row(), title)
-        for position, slices in enumerate(curves):
+        style_axes(axes, theme, AXIS_NAMES[space][0] * axes.get_subplotspec().is_last_row(), title)
+        for position, slices in curves.items():
             axes.plot(list(slices), [read(o) for o in slices.values()], **line_style(theme, position))
         dots = [bucket.lightness for bucket in buckets], [read(bucket.outline) for bucket in buckets]
         axes.plot(*dots, "o", color=theme.colour(0), markersize=3)

@@ -40,15 +40,18 @@ def _draw(axes: Axes, evaluation: Evaluation, subset: Subset, theme: Theme) -> N
     axes.set_ylim(0, 1.01)
     for position, score in enumerate(evaluation.scores):
         curve, rho = score.of(subset), score.model.rho
-        figures = [f"{curve.area:.3f}"] * has_roc + ["seen in training"] * bool(score.seen)
-        figures += ["cross-validated"] * bool(score.folds)
-        label = short_name(score.model) + (f" ({', '.join(figures)})" if figures else "")
+        label = short_name(score.model) + "*" * bool(score.seen) + "†" * bool(score.folds)
+        label += f" {curve.area:.3f}" * has_roc
         points, rates = _points(curve), curve.at(rho)
         points = points if has_roc else points[curve.usable]
         axes.plot(*points.T, label=label, **line_style(theme, position))
         dot = rates.false_positive_rate if has_roc else rho, rates.true_positive_rate
         axes.plot(*dot, "o", color=theme.colour(position), markeredgecolor=theme.background, zorder=3)
-    add_legend(axes, theme, "lower right")
+    if any(score.seen for score in evaluation.scores):
+        axes.plot([], [], " ", label="* trained on these photographs")
+    if any(score.folds for score in evaluation.scores):
+        axes.plot([], [], " ", label="† cross-validated")
+    add_legend(axes, theme, "lower right" if has_roc else "best")
 
 
 def _points(curve: Curve) -> Array:

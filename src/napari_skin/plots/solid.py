@@ -11,7 +11,7 @@ from napari_skin.colorimetry.spaces import AXIS_NAMES, Space, convert_colours
 from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import Ellipsoid
 from napari_skin.models.loading import ModelLike, load_model
-from napari_skin.plots.boundaries import add_model_legend, boundary, line_style, plane_of
+from napari_skin.plots.boundaries import add_model_legend, boundary, line_style, space_of
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure
 from napari_skin.training.counting import Cloud
 
@@ -25,8 +25,7 @@ def plot_solid(
 ) -> Figure:
     """An ellipsoid as a wire frame, and other models as stacks of slices, about a sample of the ``cloud``."""
     chosen = [load_model(model) for model in models]
-    space = plane_of(chosen)
-    space = "cielab" if space == "ycrcb" else space
+    space = space_of(chosen)
     figure = new_figure(theme, (5.0, 5.0))
     axes: Any = figure.add_subplot(projection="3d", facecolor=theme.background, computed_zorder=False)
     if cloud is not None:
@@ -48,8 +47,9 @@ def plot_solid(
     axes.locator_params(nbins=4)
     axes.tick_params(colors=theme.grid, labelcolor=theme.text, labelsize=FONT_SIZE - 1, pad=-1)
     axes.view_init(elev=18, azim=azimuth)
-    axes.set_aspect("equal", adjustable="datalim")
-    add_model_legend(figure, chosen, theme)
+    sides = np.ptp([axes.get_xlim(), axes.get_ylim(), axes.get_zlim()], axis=1)
+    axes.set_box_aspect(sides, zoom=0.95)
+    add_model_legend(figure, dict(enumerate(chosen)), theme)
     return figure
 
 

@@ -14,7 +14,7 @@ from napari_skin.training.settings import Centre, Recipe
 BUCKETS, BUCKET_WIDTH = 10, 10
 
 _SMOOTHING = 8.0  # standard deviation, in lightness, of the weights that blend the buckets
-_DENSITY_SMOOTHING = 5.0
+_DENSITY_SMOOTHING = 4.0
 _STRAY_SHARE, _MARGIN = 0.0005, 5  # the model ends this far beyond all but this share of the pixels
 _COMMON, _SMALLEST_AREA = 0.5, 0.15  # see _taper
 
@@ -65,7 +65,7 @@ def fit_slices(points: Array, weights: Doubles, recipe: Recipe, coverage: float)
     outlines = [bucket.outline for bucket in buckets]
     u = _blend_axes(blend, outlines) if recipe.smoothing == "axes" else blend @ [o.u for o in outlines]
     if recipe.taper:
-        u /= _taper(_bell(lightness, np.arange(101), _DENSITY_SMOOTHING) @ density)[:, None]
+        u /= _taper(density)[lightness.astype(int), None]
     return np.column_stack([lightness, blend @ [o.centre for o in outlines], u])
 
 
@@ -87,4 +87,8 @@ def _taper(density: Doubles) -> Doubles:
 
     A full-sized ellipse there would take in much shadow or highlight for little skin.
     """
-    return np.asarray(np.clip(density / (_COMMON * density.max()), _SMALLEST_AREA, 1))
+    levels = np.arange(len(density), dtype=np.float64)
+    blur = _bell(levels, levels, _DENSITY_SMOOTHING)
+    blur /= blur.sum(axis=1, keepdims=True)
+    smooth = blur @ density
+    return np.asarray(blur @ np.clip(smooth / (_COMMON * smooth.max()), _SMALLEST_AREA, 1))

@@ -13,8 +13,8 @@ Subset = Literal["all", "darkest"]
 SUBSETS: tuple[Subset, ...] = ("all", "darkest")
 
 NO_ROC = (
-    "Only skin is labelled, so there is no ROC curve: a false positive rate needs pixels that are "
-    "labelled not skin. Coverage, the share of the skin inside the boundary, is given instead."
+    "Only skin is labelled, so there is no ROC curve: false positives need “not skin” labels. "
+    "Coverage is given instead."
 )
 
 
@@ -67,10 +67,8 @@ class Evaluation:
         """What a reader of the figures must know."""
         notes = [] if self.has_roc else [NO_ROC]
         if seen := [score.model.name for score in self.scores if score.seen]:
-            notes.append(
-                f"Scored on photographs that it was trained on, which flatters it: {', '.join(seen)}. "
-                "Cross-validate for a fair score."
-            )
+            who = f"“{seen[0]}” was" if len(seen) == 1 else f"{len(seen)} models were"
+            notes.append(f"{who} trained on photographs scored here, which flatters. Cross-validate instead.")
         return notes
 
     @property
@@ -90,6 +88,7 @@ class Evaluation:
                 "model": score.model.name,
                 "subset": subset,
                 "basis": score.basis,
+                "seen": score.seen,
                 "photographs": self.photographs_in(subset),
                 "area": curve.area,
                 "rho": score.model.rho,
@@ -102,5 +101,5 @@ class Evaluation:
         )
 
     def __repr__(self) -> str:
-        shown = self.table().drop(columns=["skin_pixels", "other_pixels"]).dropna(axis=1, how="all")
+        shown = self.table().drop(columns=["seen", "skin_pixels", "other_pixels"]).dropna(axis=1, how="all")
         return "\n".join([shown.to_string(index=False, float_format="{:.3f}".format), *self.notes])

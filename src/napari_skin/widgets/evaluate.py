@@ -35,7 +35,9 @@ _COLUMNS = {
     "true_positive_rate": Column("TPR", ".2f", "Coverage: the share of the skin that is called skin."),
     "false_positive_rate": Column("FPR", ".2f", "The share of the rest that is called skin."),
     "rho": Column(_RHO, ".3g", "The model's boundary, which is the dot on its curve."),
-    "basis": Column("Basis", tip="Whether the model was trained on the photographs that it is scored on."),
+    "seen": Column(
+        "Seen", "d", "How many of the photographs the model was trained on; 0 if cross-validated."
+    ),
 }
 _CLICK = f"Click a curve to adopt its {_RHO} there."
 
@@ -83,6 +85,7 @@ class EvaluateWidget(Panel):
         self._results[0].setEnabled(False)
         self.table.hide()
         self._list_models()
+        self.say(self.labelled.hint or "Tick the models to compare, and press Evaluate.")
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.labelled.refresh()

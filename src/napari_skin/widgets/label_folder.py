@@ -46,7 +46,8 @@ class FolderBrowser:
         self.next_button = button("Next", "The next photograph.", lambda: self._step(1), key="Alt+N")
         panel.form.add_wide(row(self.folder_button, self.previous_button, self.next_button))
         self.tally = panel.form.add_wide(Text())
-        self.list = panel.form.add_wide(QListWidget(), grows=True)
+        self.list = QListWidget()
+        panel.form.add_wide(row(self.list), grows=True)
         self.list.setToolTip(tooltip(f"The folder's photographs. {_LABELLED} marks those with saved labels."))
         self.list.setUniformItemSizes(True)
         self.list.setMinimumHeight(60)
@@ -94,6 +95,7 @@ class FolderBrowser:
 
     def _update_controls(self) -> None:
         at, count, done = self.list.currentRow(), self.list.count(), len(self._listing.labelled)
+        self.list.setVisible(count > 0)
         self.previous_button.setEnabled(at > 0)
         self.next_button.setEnabled(at < count - 1)
         self.tally.setText(f"Photograph {at + 1:,} of {count:,}; {done:,} labelled" if count else "")

@@ -72,7 +72,6 @@ class LabelledPicker:
         self.source = Choice({}, "The labelled photographs: those that are open, or those in a folder.")
         tip = "Choose a folder of photographs with saved labels, or with images/ beside masks/."
         self.button = button("Folder…", tip, self._ask)
-        self.button.setFixedWidth(64)
         panel.form.add(label, row(self.source, self.button, stretch=0))
         self.parts = panel.form.add("", CheckList("Untick some to use a subset, such as one group."))
         self.source.activated.connect(self._on_chosen)

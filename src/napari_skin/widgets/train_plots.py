@@ -32,6 +32,7 @@ _PLOTS = {
     "Coefficients": _TABLE,
 }
 """Each plot's module and function, which load on the drawing thread."""
+_SPACES = {"cielab": "Lab", "cielab-d65": "D65", "cam02-ucs": "UCS", "ycrcb": "CrCb"}
 _COLUMN_TIPS = {
     "centre_x": "The centre on the first chroma axis of the model's space, such as a*.",
     "centre_y": "The centre on the second chroma axis, such as b*.",
@@ -59,8 +60,11 @@ class ModelPlots:
         self.turn = Slider(-180, 180, -60, "Turn the plot about the lightness axis.", decimals=0)
         self.plot = Plot(panel, 260)
         columns = {key: Column(title, style, _COLUMN_TIPS[key]) for key, (title, style) in TABLE_I.items()}
-        self.table = Table({"model": Column("Model"), **columns, "space": Column("Space")}, "As in Table I.")
-        panel.form.add("Plot", row(self.choice, self.compare, self.save_button, stretch=0))
+        self.table = Table(
+            {"model": Column("Model"), **columns, "space": Column("In", tip="The colour space.")},
+            "As in Table I.",
+        )
+        panel.form.add_wide(row(self.choice, self.compare, self.save_button, stretch=0))
         panel.form.add("Turn", self.turn)
         panel.form.add_wide(row(self.plot, self.table), grows=True)
         self.choice.currentIndexChanged.connect(self.redraw)
@@ -82,8 +86,9 @@ class ModelPlots:
         self.table.setVisible(which == _TABLE)
         self.plot.show_drawing(drawing)
         if which == _TABLE:
+            columns = ["model", *TABLE_I, "space"]
             self._panel.run(
-                lambda _: coefficient_table(models).reindex(columns=["model", *TABLE_I, "space"]),
+                lambda _: coefficient_table(models).reindex(columns=columns).replace({"space": _SPACES}),
                 self.table.show_frame,
                 lane="table",
             )
