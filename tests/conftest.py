@@ -7,6 +7,7 @@ _home = tempfile.TemporaryDirectory()
 os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = _home.name
 os.environ["NAPARI_CONFIG"] = ""
 
+import platformdirs  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
@@ -19,6 +20,13 @@ settings.load_profile("quick")
 
 def pytest_unconfigure():
     _home.cleanup()
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: home / "data")
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: home / "cache")
 
 
 @pytest.fixture(scope="session")

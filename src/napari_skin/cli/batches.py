@@ -27,6 +27,10 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same paths."),
 ]
+IndexFile = Annotated[
+    Path | None,
+    typer.Option("--index", metavar="FILE", dir_okay=False, help="By default, a file in your data folder."),
+]
 
 _RESULT_NAME = re.compile(r"(.+)\.[a-z]+\.(png|jpg)")
 

@@ -15,4 +15,4 @@ BUILT_IN_MODELS = (
     "table1-african",
 )
 
-DEFAULT_OVERLAY = "ellipsoid"
+DEFAULT_OVERLAY = AUTOMATIC

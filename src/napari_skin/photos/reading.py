@@ -66,8 +66,8 @@ def open_stored(path: PathLike, longest: int | None = None) -> Iterator[Stored]:
         raise
     except SkinError as error:
         raise SkinError(f"{path}: {error}.") from None
-    except MemoryError:
-        raise SkinError(f"{path}: too large for this computer's free memory.") from None
+    except MemoryError as error:
+        raise SkinError(f"{path}: too large for this computer's free memory.") from error
     except Exception as error:  # each decoder has its own exceptions
         cause = getattr(error, "strerror", None) or f"the file is damaged or truncated ({str(error).strip()})"
         raise SkinError(f"{path}: {cause}.") from error

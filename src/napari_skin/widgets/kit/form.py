@@ -61,6 +61,10 @@ class FoldedForm(Form):
         toggle.toggled.connect(self._set_open)
         self._set_open(False)
 
+    def set_title(self, title: str) -> None:
+        self._title = title
+        self._set_open(self.toggle.isChecked())
+
     def _set_open(self, is_open: bool) -> None:
         self.toggle.setText(f"{'▾' if is_open else '▸'} {self._title}")
         self.setVisible(is_open)

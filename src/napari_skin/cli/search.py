@@ -1,0 +1,143 @@
+"""napari-skin search"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from napari_skin.cli.batches import IndexFile
+from napari_skin.cli.reporting import complain, print_table, progress_bar, say, wrong_call
+from napari_skin.errors import SkinError
+from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
+from napari_skin.retrieval.settings import LIMIT, MEMORY, Rank
+
+if TYPE_CHECKING:
+    from napari_skin.faces.face import Face
+    from napari_skin.retrieval.hits import Hit
+    from napari_skin.retrieval.index import Index
+
+_MEMORY_HELP = (
+    f"Eq. 3's m. By default, {MEMORY['similarity']} for similarity and {MEMORY['scale']} otherwise."
+)
+
+
+def search(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Indexed first if it has no index yet.")],
+    index_file: IndexFile = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="PHOTO", help="Its clearest face is the example.")
+    ] = None,
+    colour: Annotated[
+        str | None, typer.Option(metavar="HEX", help="A skin colour as the example: a07e56.")
+    ] = None,
+    rank: Annotated[
+        Rank | None, typer.Option(help="By default, similarity with an example, else count.")
+    ] = None,
+    faces: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only pictures with N faces.")] = None,
+    at_least: Annotated[bool, typer.Option("--at-least", help="N faces or more.")] = False,
+    min_similarity: Annotated[float | None, typer.Option(help="Only faces this similar, 0 to 1.")] = None,
+    scale_within: Annotated[float | None, typer.Option(help="Only faces within this factor in size.")] = None,
+    ita: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Only this ITA range.")
+    ] = None,
+    monk: Annotated[
+        tuple[int, int] | None, typer.Option(metavar="LOW HIGH", help="Only these Monk tones.")
+    ] = None,
+    memory: Annotated[float | None, typer.Option(help=_MEMORY_HELP)] = None,
+    method: Annotated[Method, typer.Option(help="colour is the paper's face probability.")] = DEFAULT_METHOD,
+    model: Annotated[str, typer.Option(metavar="M", help="The skin model to adapt.")] = FACE_MODEL,
+    limit: Annotated[int, typer.Option(min=1, help="The most hits to give.")] = LIMIT,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Also write a contact sheet.")
+    ] = None,
+) -> None:
+    """Find pictures by a face's skin colour, its scale, or the number of faces."""
+    if like and colour:
+        raise typer.BadParameter("Give --like or --colour, not both.")
+    if not like and not colour and faces is None:
+        if not (ita or monk):
+            raise typer.BadParameter("Say what to look for, with --like, --colour, --faces, --ita or --monk.")
+        faces, at_least = 1, True
+
+    from napari_skin.models.loading import load_model
+    from napari_skin.retrieval.query import Query, as_example
+
+    example = _clearest_face(like) if like else colour
+    with wrong_call():
+        query = Query(
+            example=as_example(example) if example else None,
+            rank=rank or ("similarity" if example else "count"),
+            memory=memory,
+            faces=faces,
+            at_least=at_least,
+            min_similarity=min_similarity,
+            scale_within=scale_within,
+            ita=ita,
+            monk=monk,
+            method=method,
+            model=load_model(model),
+        )
+    index = _index_of(folder, index_file)
+    hits = list(index.results(query, limit).hits().values())
+    if sheet:
+        from napari_skin.retrieval.contact_sheet import write_contact_sheet
+
+        if sheet.exists() and (
+            sheet.resolve().is_relative_to(index.folder) or (like and sheet.samefile(like))
+        ):
+            raise typer.BadParameter(f"{sheet} is among the photographs. Give the sheet another name.")
+        write_contact_sheet(index, hits, sheet)
+    if as_json:
+        say(json.dumps([hit.as_row() for hit in hits], indent=1))
+    else:
+        _print_hits(hits)
+
+
+def _clearest_face(photograph: Path) -> "Face":
+    from napari_skin.faces.finding import find_faces
+    from napari_skin.photos.reading import read_small
+    from napari_skin.retrieval.records import ANALYSIS_SIDE
+
+    if faces := find_faces(read_small(photograph, ANALYSIS_SIDE)[0]):  # as the index saw its own pictures
+        return faces[0]
+    raise SkinError(
+        f"{photograph}: no face was found. Use a photograph of a face that looks towards the camera, "
+        "give a skin colour with --colour, or click any region in the Find faces widget."
+    )
+
+
+def _index_of(folder: Path, index_file: Path | None) -> "Index":
+    from napari_skin.retrieval.building import check_folder
+    from napari_skin.retrieval.index import Index, index_location
+
+    path, home = index_location(folder, index_file)
+    if path.exists():
+        return Index.open(path, folder=home)
+    with wrong_call():
+        check_folder(path, home)
+    complain(f"{folder} has no index yet, so it is indexed now.")
+    with progress_bar("Indexing") as progress:
+        index = Index.build(home, path, progress=progress)
+    for file in index.skipped:
+        complain(f"Skipped {file}")
+    return index
+
+
+def _print_hits(hits: "list[Hit]") -> None:
+    if not hits:
+        say("No picture matches.")
+        return
+    rows = [
+        (
+            hit.caption,
+            str(hit.faces),
+            f"{hit.face.area_share:.1%}" if hit.face else "",
+            "" if hit.ita is None else f"{hit.ita:.0f}",
+            str(hit.monk or ""),
+            str(hit.path),
+        )
+        for hit in hits
+    ]
+    print_table({"score": "<", "faces": ">", "area": ">", "ITA": ">", "Monk": ">", "picture": "<"}, rows)

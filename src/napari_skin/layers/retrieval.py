@@ -1,0 +1,88 @@
+"""A search's example and its hits in the viewer."""
+
+from dataclasses import dataclass
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.faces.face import Face
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.opening import add_photograph
+from napari_skin.layers.photo import PATH_KEY, Photo
+from napari_skin.layers.results import on_plane, remove_results, results_of, role_of, show_result
+from napari_skin.photos.clips import read_frame
+from napari_skin.photos.reading import read_image
+from napari_skin.retrieval.contact_sheet import OUTLINE
+from napari_skin.retrieval.hits import Hit, clock
+from napari_skin.segments.features import Segment
+from napari_skin.segments.segmentation import segment
+
+_OPENED_AS_A_HIT = "napari-skin hit"
+_BOX_ROLE = "search box"
+
+
+@dataclass(frozen=True)
+class ReadHit:
+    hit: Hit
+    pixels: Array
+    segments: Array
+
+
+def open_hit(viewer: Viewer, hit: Hit) -> list[Layer]:
+    """Show a hit's photograph or frame with its segments and matched face, and return those layers.
+
+    It takes the place of the hit that was opened before, unless that one has been worked on.
+    """
+    return add_hit(viewer, read_hit(hit))
+
+
+def read_hit(hit: Hit) -> ReadHit:
+    pixels = read_image(hit.path) if hit.time is None else read_frame(hit.path, hit.time)
+    return ReadHit(hit, pixels, segment(pixels))
+
+
+def add_hit(viewer: Viewer, read: ReadHit) -> list[Layer]:
+    viewer, hit = unwrap(viewer), read.hit
+    _make_room(viewer)
+    layer = add_photograph(viewer, hit.path, read.pixels)
+    if hit.time is not None:
+        layer.name = f"{hit.path.name} at {clock(hit.time)}"
+        del layer.metadata[PATH_KEY]  # the file is not this picture
+    photo = Photo.of(viewer, layer)
+    show_result(
+        viewer, photo, "hit segments", "labels", on_plane(photo, read.segments), name="Segments"
+    ).contour = 1
+    if hit.face:
+        _show_box(viewer, photo, hit.face.bbox, "Matched face")
+    added = results_of(viewer, layer)
+    layer.metadata[_OPENED_AS_A_HIT] = [role_of(result) for result in added]
+    viewer.reset_view()
+    return [layer, *added]
+
+
+def mark_example(viewer: Viewer, photo: Photo, example: Face | Segment) -> Layer:
+    """Outline the face or segment that a search starts from."""
+    shown = _show_box(viewer, photo, example.bbox, "Example")
+    shown.name = "Example"
+    return shown
+
+
+def _show_box(viewer: Viewer, photo: Photo, bbox: tuple[int, int, int, int], name: str) -> Layer:
+    style = {
+        "edge_color": OUTLINE,
+        "face_color": "transparent",
+        "edge_width": max(photo.shape) / 250,
+        "opacity": 1,
+    }
+    return show_result(viewer, photo, _BOX_ROLE, "shapes", [photo.box_on_layer(bbox)], name=name, **style)
+
+
+def _make_room(viewer: Viewer) -> None:
+    for layer in list(viewer.layers):
+        roles = layer.metadata.get(_OPENED_AS_A_HIT)
+        if roles is not None and {role_of(result) for result in results_of(viewer, layer)} <= {
+            *roles,
+            _BOX_ROLE,
+        }:
+            remove_results(viewer, layer)
+            viewer.layers.remove(layer)
+    for layer in viewer.layers:
+        layer.visible = False

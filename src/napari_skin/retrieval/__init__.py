@@ -1,0 +1,1 @@
+"""An index of a folder: storing it, keeping it up to date, and searching it."""

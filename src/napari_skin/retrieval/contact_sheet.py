@@ -1,0 +1,65 @@
+"""Hits as one picture, in the manner of the paper's figures 5 to 7."""
+
+import io
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from napari_skin.errors import SkinError
+from napari_skin.photos.writing import write_picture
+from napari_skin.retrieval.hits import Hit
+from napari_skin.retrieval.index import Index
+from napari_skin.retrieval.records import THUMBNAIL_SIDE
+from napari_skin.runtime.files import PathLike
+
+MOST_HITS = 1000
+OUTLINE = "#00e5ff"
+
+_GAP, _LINE = 12, 16
+
+
+def write_contact_sheet(index: Index, hits: Sequence[Hit], path: PathLike) -> None:
+    """A PNG or JPEG of the hits' thumbnails, each with its face outlined and its score and name beneath."""
+    from matplotlib import get_data_path
+
+    if len(hits) > MOST_HITS:
+        raise SkinError(f"A contact sheet holds at most {MOST_HITS} hits, not {len(hits)}. Lower the limit.")
+    columns = max(1, min(len(hits), math.ceil(math.sqrt(1.25 * len(hits)))))
+    width, height = THUMBNAIL_SIDE + _GAP, THUMBNAIL_SIDE + 2 * _LINE + _GAP + 4
+    sheet = Image.new(
+        "RGB", (columns * width + _GAP, max(1, math.ceil(len(hits) / columns)) * height + _GAP), "white"
+    )
+    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", 12)
+    if not hits:
+        pen.text((sheet.width / 2, sheet.height / 2), "No picture matches.", "black", font, "mm")
+    for place, (hit, jpeg) in enumerate(zip(hits, index.thumbnails(hits), strict=True)):
+        x, y = _GAP + place % columns * width, _GAP + place // columns * height
+        if jpeg:
+            thumbnail = _outlined(hit, jpeg)
+            sheet.paste(
+                thumbnail,
+                (x + (THUMBNAIL_SIDE - thumbnail.width) // 2, y + THUMBNAIL_SIDE - thumbnail.height),
+            )
+        name = hit.path.name.encode(errors="replace").decode().replace("\n", " ")
+        while font.getlength(name) > THUMBNAIL_SIDE:
+            name = f"…{name[2:]}"
+        for line, (text, colour) in enumerate(((hit.caption, "black"), (name, "#555555"))):
+            pen.text(
+                (x + THUMBNAIL_SIDE / 2, y + THUMBNAIL_SIDE + 4 + line * _LINE), text, colour, font, "ma"
+            )
+    write_picture(path, np.asarray(sheet))
+
+
+def _outlined(hit: Hit, jpeg: bytes) -> Image.Image:
+    try:
+        thumbnail = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB")
+    except OSError as error:
+        raise SkinError(
+            f"The index's thumbnail of {hit.path} is damaged. Delete the index and make it again."
+        ) from error
+    if hit.face:
+        top, left, bottom, right = (edge * thumbnail.width / hit.shape[1] for edge in hit.face.bbox)
+        ImageDraw.Draw(thumbnail).rectangle((left - 1, top - 1, right, bottom), outline=OUTLINE, width=2)
+    return thumbnail

@@ -1,0 +1,33 @@
+"""Picking a search's example out of a photograph."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.faces.analysis import FAINTEST_FACE
+from napari_skin.faces.face import Face
+from napari_skin.faces.finding import find_faces
+from napari_skin.photos.resizing import shrink
+from napari_skin.segments.features import Segment, segment_features
+from napari_skin.segments.segmentation import segment
+
+_SEGMENTED_SIDE, _SEGMENTS = 512, 40
+
+
+def example_at(image: Array, point: tuple[int, int]) -> Face | Segment:
+    """The face under a (row, column), even a doubtful one; failing that, the segment there."""
+    row, column = point
+    for face in find_faces(image, FAINTEST_FACE):
+        top, left, bottom, right = face.bbox
+        if top <= row < bottom and left <= column < right:
+            return face
+    small = shrink(image, _SEGMENTED_SIDE)
+    labels, zoom = segment(small, n_segments=_SEGMENTS), np.divide(image.shape[:2], small.shape[:2])
+    there = labels == labels[int(row / zoom[0]), int(column / zoom[1])]
+    picked = Segment.from_row(segment_features(small, there)[0])
+    return replace(
+        picked,
+        bbox=tuple(np.rint(picked.bbox * np.tile(zoom, 2)).astype(int).tolist()),
+        centroid=tuple((picked.centroid * zoom).tolist()),
+    )

@@ -1,0 +1,152 @@
+"""The results of a search."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from napari_skin.faces.face import Face
+from napari_skin.retrieval.ranking import NO_FACE, Ranking
+from napari_skin.retrieval.records import NO_TONE, tones
+from napari_skin.retrieval.store import from_blob, open_store
+from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.tables import write_csv
+
+_LOOK_UP = """SELECT directory, name, time, height, width FROM pictures JOIN files ON files.id = file
+              WHERE pictures.id = ?"""
+_ROWS_PER_READ = 2000
+COLUMNS = (
+    "path",
+    "score",
+    "time",
+    "faces",
+    "probability",
+    "min_row",
+    "min_col",
+    "max_row",
+    "max_col",
+    "area_share",
+    "colour",
+    "ita",
+    "monk",
+)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A picture that a search found. Pass it as the example for more like it."""
+
+    path: Path
+    score: float
+    """From 0 to 1; higher is better."""
+    face: Face | None
+    """The face that matched, in the full upright picture's pixels. None in a picture without faces."""
+    faces: int
+    """How many faces the picture has."""
+    shape: tuple[int, int]
+    time: float | None
+    """Seconds into a clip; None for a photograph."""
+    ita: float | None
+    monk: int | None
+    picture_id: int = field(compare=False, repr=False)
+    """Its key in the index, which differs between builds."""
+
+    @property
+    def caption(self) -> str:
+        """The score, and for a clip the time."""
+        return f"{self.score:.2f}" + ("" if self.time is None else f" at {clock(self.time)}")
+
+    def as_row(self) -> dict[str, Any]:
+        """Plain values under `COLUMNS`, for JSON and CSV."""
+        face = self.face
+        colour = (
+            None
+            if face is None or face.monochrome
+            else "#" + bytes(round(255 * c) for c in face.colour).hex()
+        )
+        matched = (face.probability, *face.bbox, face.area_share) if face else (None,) * 6
+        values = (str(self.path), self.score, self.time, self.faces, *matched, colour, self.ita, self.monk)
+        return dict(zip(COLUMNS, values, strict=True))
+
+
+@dataclass(frozen=True)
+class Results:
+    """A ranking whose hits are read from the index only when they are asked for."""
+
+    index_path: Path
+    folder: Path
+    ranking: Ranking
+
+    def __len__(self) -> int:
+        return len(self.ranking.positions)
+
+    def hits(self, places: Sequence[int] | None = None) -> dict[int, Hit]:
+        """By place in the ranking; all by default. A picture that has since been removed is left out."""
+        wanted, found = range(len(self)) if places is None else places, {}
+        with open_store(self.index_path) as store:
+            for start in range(0, len(wanted), _ROWS_PER_READ):
+                page = np.asarray(wanted[start : start + _ROWS_PER_READ])
+                pictures = self.ranking.faces.pictures[self.ranking.positions[page]].tolist()
+                with store.transaction(writing=False):
+                    rows = [store.execute(_LOOK_UP, (picture,)).fetchone() for picture in pictures]
+                for place, picture, row, tone in zip(
+                    page.tolist(), pictures, rows, self._tones(page), strict=True
+                ):
+                    if row is not None:
+                        found[place] = self._hit(place, picture, row, tone)
+        return found
+
+    def _tones(self, places: Any) -> list[tuple[float | None, int | None]]:
+        faces, rows = self.ranking.faces, self.ranking.rows[places]
+        if not len(faces.colour):
+            return [(None, None)] * len(rows)
+        has_tone = (rows != NO_FACE) & (faces.monk[rows] != NO_TONE)
+        return [
+            (None if np.isnan(ita) else ita, monk) if known else (None, None)
+            for known, ita, monk in zip(
+                has_tone, *(v.tolist() for v in tones(faces.colour[rows])), strict=True
+            )
+        ]
+
+    def _hit(
+        self, place: int, picture: int, stored: tuple[Any, ...], tone: tuple[float | None, int | None]
+    ) -> Hit:
+        directory, name, time, height, width = stored
+        faces, row, face = self.ranking.faces, self.ranking.rows[place], None
+        if row != NO_FACE:
+            top, left, bottom, right = faces.box[row].tolist()
+            face = Face(
+                (round(top * height), round(left * width), round(bottom * height), round(right * width)),
+                float(faces.probability[row]),
+                tuple((faces.colour[row] / 65535).tolist()),
+                float(faces.area_share[row]),
+                bool(faces.monk[row] == NO_TONE),
+            )
+        score, count = float(self.ranking.scores[place]), int(self.ranking.face_counts[place])
+        return Hit(
+            self.folder / from_blob(directory + name),
+            score,
+            face,
+            count,
+            (height, width),
+            time,
+            *tone,
+            picture,
+        )
+
+
+def write_hits(hits: Iterable[Hit], path: PathLike) -> None:
+    """Save hits as a CSV file, best first."""
+    import pandas as pd
+
+    table = pd.DataFrame([hit.as_row() for hit in hits], columns=list(COLUMNS))
+    whole = dict.fromkeys(("min_row", "min_col", "max_row", "max_col", "monk"), "Int64")
+    write_csv(table.astype(whole).round(4), path)
+
+
+def clock(seconds: float) -> str:
+    """A time in a clip, such as 1:05.0."""
+    minutes, rest = divmod(round(seconds, 1), 60)
+    return f"{minutes:.0f}:{rest:04.1f}"

@@ -1,0 +1,194 @@
+"""The index of a folder."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from napari_skin.errors import SkinError
+from napari_skin.photos.clips import NEEDS_PYAV
+from napari_skin.retrieval.building import NOT_A_PICTURE, Changes, update_index
+from napari_skin.retrieval.colour_faces import faces_by_colour
+from napari_skin.retrieval.columns import face_follower, segment_follower
+from napari_skin.retrieval.hits import Hit, Results
+from napari_skin.retrieval.location import default_index_path, recorded_folder, share_found_in
+from napari_skin.retrieval.query import ExampleLike, Query, as_example
+from napari_skin.retrieval.ranking import adapted_model, rank
+from napari_skin.retrieval.settings import LIMIT, Rank
+from napari_skin.retrieval.store import damaged, from_blob, open_store
+from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file in the folder that is not in the index."""
+
+    path: Path
+    reason: str
+
+    @property
+    def failed(self) -> bool:
+        """Whether it should have been indexed, unlike a document, or a clip without the video extra."""
+        return not self.reason.startswith((NOT_A_PICTURE, NEEDS_PYAV))
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+class Index:
+    """A folder's pictures, searchable by a face's skin colour, its scale, or the number of faces.
+
+    It holds no file open, may be used from any thread, and sees what a running build has added so far.
+
+    Examples
+    --------
+    >>> index = Index.build("holiday")  # doctest: +SKIP
+    >>> index.search(rank="count", faces=2)  # doctest: +SKIP
+    """
+
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.path, self.folder = path, folder
+        self.changes = Changes()
+        """What the `build` that returned this index did."""
+        self._faces, self._segments = face_follower(), segment_follower()
+
+    @classmethod
+    def build(
+        cls,
+        folder: PathLike,
+        path: PathLike | None = None,
+        *,
+        client: "Client | None" = None,
+        progress: Progress = no_progress,
+        frame_interval: float | None = None,
+        prune: bool = False,
+    ) -> Self:
+        """Create the index of ``folder``, or bring it up to date. See `skipped` for what was left out.
+
+        Parameters
+        ----------
+        path
+            The index file; by default, one in the user's data folder.
+        client
+            A Dask client, whose workers must see the folder at the same path. By default, the local cores.
+        progress
+            Called with (done, total). Raise in it to stop; what is done is kept.
+        frame_interval
+            Seconds between the sampled frames of clips; by default, as before, or 1.
+        prune
+            Allow the index to be emptied when all of its pictures have gone.
+        """
+        index = cls(*index_location(folder, path))
+        index.changes = update_index(
+            index.folder,
+            index.path,
+            client=client,
+            progress=progress,
+            frame_interval=frame_interval,
+            prune=prune,
+        )
+        return index
+
+    @classmethod
+    def open(cls, path: PathLike, *, folder: PathLike | None = None) -> Self:
+        """Open an index as it is, by its file or by its folder. Give ``folder`` too if that has moved."""
+        file = Path(path).expanduser().absolute()
+        if file.is_dir():
+            file, folder = index_location(file, None)
+        with open_store(file) as store:
+            recorded = recorded_folder(store, file)
+            home = recorded if folder is None else Path(folder).expanduser().resolve()
+            if home != recorded and not share_found_in(store, home):
+                raise SkinError(f"{file} is the index of {recorded}, and its pictures are not in {home}.")
+        return cls(file, home)
+
+    def __len__(self) -> int:
+        """The number of pictures: photographs, and sampled frames of clips."""
+        with open_store(self.path) as store:
+            return int(store.value("SELECT count(*) FROM pictures"))
+
+    def __repr__(self) -> str:
+        return f"<Index of {self.folder} in {self.path}>"
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """Every file that is not indexed, with the reason."""
+        with open_store(self.path) as store:
+            rows = store.execute(
+                "SELECT directory, name, reason FROM files WHERE reason IS NOT NULL"
+            ).fetchall()
+        return [
+            Skipped(self.folder / from_blob(at + name), from_blob(reason))
+            for at, name, reason in sorted(rows)
+        ]
+
+    def search(
+        self,
+        example: ExampleLike | Hit | None = None,
+        *,
+        rank: Rank = "similarity",
+        limit: int | None = LIMIT,
+        **options: Any,
+    ) -> list[Hit]:
+        """Find pictures, one hit each, best first.
+
+        Parameters
+        ----------
+        example
+            A `Face`, `Segment` or `Hit` from any photograph, or a colour such as "#a07e56" or (160, 126, 86).
+        rank
+            "similarity" to the example's colour, closeness to its "scale", or "count", which needs ``faces``.
+        limit
+            The most hits to return; None for all.
+        memory : float
+            Eq. 3's m, from 0 (follow the example) to 1 (skin in general). 0.3 for similarity, else 0.9.
+        faces : int, at_least : bool
+            Keep pictures with exactly, or at least, this many faces.
+        min_similarity : float
+            Keep faces whose similarity score is at least this.
+        scale_within : float
+            Keep faces whose side is within this factor of the example's, such as 1.3.
+        ita, monk : (low, high)
+            Keep faces whose skin tone lies in these ranges, ends included.
+        method : "appearance" or "colour"
+            "colour" is the paper's face probability, from a segment's colour and outline alone.
+        model
+            The skin model to adapt, by name, path or value.
+        """
+        query = Query(example=None if example is None else as_example(example), rank=rank, **options)
+        return list(self.results(query, limit).hits().values())
+
+    def results(self, query: Query, limit: int | None = None) -> Results:
+        """A search whose hits are looked up later, a page at a time."""
+        if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+            raise SkinError(f"The limit must be a whole number, 0 or more, not {limit!r}.")
+        try:
+            with open_store(self.path) as store:
+                if query.method == "colour":
+                    segments = self._segments.current(store)
+                else:
+                    faces = self._faces.current(store)
+        except (TypeError, ValueError) as error:
+            raise damaged(self.path) from error
+        if query.method == "colour":
+            with_tones = bool(query.ita or query.monk)
+            faces = faces_by_colour(segments, adapted_model(query), with_tones=with_tones)
+        return Results(self.path, self.folder, rank(faces, query, limit))
+
+    def thumbnails(self, hits: Iterable[Hit]) -> list[bytes]:
+        """Each hit's small JPEG; empty if its picture has since been removed."""
+        with open_store(self.path) as store, store.transaction(writing=False):
+            return [
+                store.value("SELECT jpeg FROM thumbnails WHERE id = ?", hit.picture_id) or b"" for hit in hits
+            ]
+
+
+def index_location(folder: PathLike, path: PathLike | None) -> tuple[Path, Path]:
+    """The absolute paths of the index file, by default in the user's data folder, and of the folder."""
+    home = Path(folder).expanduser().resolve()
+    return default_index_path(home) if path is None else Path(path).expanduser().absolute(), home

@@ -1,0 +1,102 @@
+"""What a search asks for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, get_args
+
+import numpy as np
+from PIL import ImageColor
+
+from napari_skin.errors import SkinError
+from napari_skin.faces.face import Face
+from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
+from napari_skin.models.loading import ModelLike
+from napari_skin.retrieval.settings import Rank
+from napari_skin.segments.features import Segment
+
+ExampleLike = Face | Segment | str | Sequence[float]
+
+
+@dataclass(frozen=True)
+class Example:
+    colour: tuple[float, ...] | None
+    """sRGB in 0..1. A face in a monochrome picture has none."""
+    area_share: float | None = None
+
+
+def as_example(given: Any) -> Example:
+    """From a `Face`, a `Segment`, a `Hit`, "#a07e56", or three numbers: whole in 0..255, or floats in 0..1."""
+    given = getattr(given, "face", given)
+    if isinstance(given, Face | Segment):
+        return Example(None if getattr(given, "monochrome", False) else given.colour, given.area_share)
+    try:
+        colour = np.asarray(
+            ImageColor.getrgb("#" + given.strip().lstrip("#")) if isinstance(given, str) else given
+        )
+        unit = colour / 255 if colour.dtype.kind in "iu" else colour.astype(float)
+        if unit.shape == (3,) and 0 <= unit.min() <= unit.max() <= 1:
+            return Example(tuple(unit.tolist()))
+    except (TypeError, ValueError):
+        pass
+    shown = repr(given) if isinstance(given, str | tuple) else type(given).__name__
+    raise SkinError(f'The example must be one face, one segment or a colour such as "#a07e56", not {shown}.')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    """`Index.search` explains each field."""
+
+    example: Example | None = None
+    rank: Rank = "similarity"
+    memory: float | None = None
+    faces: int | None = None
+    at_least: bool = False
+    min_similarity: float | None = None
+    scale_within: float | None = None
+    ita: tuple[float, float] | None = None
+    monk: tuple[int, int] | None = None
+    method: Method = DEFAULT_METHOD
+    model: ModelLike = FACE_MODEL
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (("ranking", self.rank, Rank), ("method", self.method, Method)):
+            if value not in get_args(choices):
+                raise SkinError(f"Unknown {name} {value!r}. Choose from {', '.join(get_args(choices))}.")
+        self._check_numbers()
+        if self.rank == "count" and self.faces is None:
+            raise SkinError("Ranking by count needs the number of faces.")
+        example = self.example
+        if self.needs_colour and (example is None or example.colour is None):
+            if example is None:
+                raise SkinError("Searching by similarity needs an example: a face, a segment or a colour.")
+            raise SkinError(
+                "The example is from a monochrome picture, so it has no skin colour. Search by scale."
+            )
+        if self.needs_scale and (example is None or not example.area_share):
+            raise SkinError("Searching by scale needs a face or a segment as the example.")
+
+    @property
+    def needs_colour(self) -> bool:
+        return self.rank == "similarity" or self.min_similarity is not None
+
+    @property
+    def needs_scale(self) -> bool:
+        return self.rank == "scale" or self.scale_within is not None
+
+    def _check_numbers(self) -> None:
+        if self.faces is not None and (not isinstance(self.faces, Integral) or self.faces < 0):
+            raise SkinError(f"The number of faces must be a whole number, 0 or more, not {self.faces!r}.")
+        for name, value, lowest, highest in (
+            ("The memory m", self.memory, 0, 1),
+            ("min_similarity", self.min_similarity, 0, 1),
+            ("scale_within", self.scale_within, 1, math.inf),
+        ):
+            if value is not None and not lowest <= value <= highest:
+                raise SkinError(f"{name} must lie in {lowest} to {highest}, not {value}.")
+        for name, ends, lowest, highest in (("ITA", self.ita, -90, 90), ("Monk", self.monk, 1, 10)):
+            if ends is not None and (np.shape(ends) != (2,) or not lowest <= ends[0] <= ends[1] <= highest):
+                raise SkinError(
+                    f"The {name} range must be a low and a high end in {lowest} to {highest}, not {ends}."
+                )

@@ -1,0 +1,118 @@
+"""What the index keeps of one file, and the function that makes it, here or on a cluster."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.colorimetry.spaces import convert_colours
+from napari_skin.errors import SkinError
+from napari_skin.faces.analysis import analyse
+from napari_skin.faces.face import Face
+from napari_skin.photos.clips import sample_frames
+from napari_skin.photos.reading import read_small
+from napari_skin.photos.resizing import shrink
+from napari_skin.photos.suffixes import is_clip
+from napari_skin.photos.writing import encode_jpeg
+from napari_skin.tone.scales import ita, nearest_monk
+
+# Both layouts are part of the file format: see docs/formats/index.md.
+FACE_RECORD = np.dtype(
+    [
+        ("probability", "<f4"),
+        ("colour", "<f4", 3),
+        ("area_share", "<f4"),
+        ("box", "<f4", 4),
+        ("ita", "<f4"),
+        ("monk", "u1"),
+    ]
+)
+SEGMENT_RECORD = np.dtype(
+    [
+        ("colour", "u1", 3),
+        ("ellipse_similarity", "u1"),
+        ("box", "u1", 4),
+        ("root_area_share", "<u2"),
+        ("centroid", "u1", 2),
+        ("texture", "u1"),
+        ("level", "u1"),
+    ]
+)
+NO_TONE = 0
+"""The ``monk`` of a face in a monochrome picture."""
+
+ANALYSIS_SIDE = 512
+THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A photograph, or one frame of a clip."""
+
+    time: float | None
+    shape: tuple[int, int]
+    faces: bytes
+    segments: bytes
+    thumbnail: bytes
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A file that is no use until it changes."""
+
+    reason: str
+
+
+def describe_file(path: Path, frame_interval: float) -> list[Picture] | Unreadable:
+    """Raises only where trying again may work: a denied or vanished file, too little memory, no PyAV."""
+    try:
+        if is_clip(path):
+            return [_describe(*frame) for frame in sample_frames(path, frame_interval, ANALYSIS_SIDE)]
+        return [_describe(None, *read_small(path, ANALYSIS_SIDE))]
+    except SkinError as error:
+        if isinstance(error.__cause__, MemoryError | ImportError) or getattr(error.__cause__, "errno", None):
+            raise
+        return Unreadable(str(error))
+
+
+def _describe(time: float | None, small: Array, shape: tuple[int, int]) -> Picture:
+    analysis = analyse(small)
+    size = np.tile(small.shape[:2], 2)
+    return Picture(
+        time,
+        shape,
+        _face_records(analysis.faces, size).tobytes(),
+        _segment_records(analysis.segments, size).tobytes(),
+        encode_jpeg(shrink(small, THUMBNAIL_SIDE), _THUMBNAIL_QUALITY),
+    )
+
+
+def _face_records(faces: list[Face], size: Array) -> Array:
+    records = np.zeros(len(faces), FACE_RECORD)
+    if faces:
+        records["probability"] = [face.probability for face in faces]
+        records["colour"] = [face.colour for face in faces]
+        records["area_share"] = [face.area_share for face in faces]
+        records["box"] = np.array([face.bbox for face in faces]) / size
+        records["ita"], records["monk"] = (
+            (np.nan, NO_TONE) if faces[0].monochrome else tones(records["colour"])
+        )
+    return records
+
+
+def tones(colours: Array) -> tuple[Array, Array]:
+    """The ITA and the Monk swatch of N sRGB colours."""
+    lab = convert_colours(colours, "cielab-d65")
+    return ita(lab), nearest_monk(lab)
+
+
+def _segment_records(segments: Array, size: Array) -> Array:
+    records = np.zeros(len(segments), SEGMENT_RECORD)
+    for name in ("colour", "ellipse_similarity", "texture"):
+        records[name] = np.rint(segments[name] * 255)
+    records["box"] = np.rint(segments["bbox"] * (255 / size))
+    records["centroid"] = np.rint(segments["centroid"] * (255 / size[:2]))
+    records["root_area_share"] = np.rint(np.sqrt(segments["area_share"]) * 65535)
+    records["level"] = segments["level"]
+    return records

@@ -1,0 +1,90 @@
+import time
+
+import numpy as np
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
+from synthetic_index import face_records, write_index
+
+import napari_skin as ns
+from napari_skin.retrieval import building
+from napari_skin.retrieval.sample_folder import sample_folder
+
+
+def shown(widget):
+    return list(widget.grid.results.hits().values())
+
+
+def test_from_the_sample_folder_to_three_searches(screen, portrait, tmp_path):
+    screen.viewer.add_image(portrait, name="<b>me")
+    widget = screen.open("Find faces")
+    controls, grid = widget.controls, widget.grid
+    screen.click(widget.sample_button)
+    assert widget.summary.text().endswith("of 22 pictures")
+
+    face = ns.find_faces(portrait)[0]
+    screen.click_canvas(115, 225)
+    assert controls.example_text.text() == "Face in <b>me"
+    assert shown(widget) == widget.index.search(face, limit=None)
+    screen.type_value(controls.memory.box, 0.8)
+    assert shown(widget) == widget.index.search(face, memory=0.8, limit=None)
+    screen.choose(controls.rank, "Face size")
+    assert shown(widget) == widget.index.search(face, rank="scale", limit=None)
+    screen.choose(controls.rank, "Number of faces")
+    screen.type_value(controls.count, 2)
+    assert {hit.path.stem for hit in shown(widget)} == {"group of 2", "group of 2 mirrored"}
+
+    screen.click(grid.surface, grid.cell_rect(0).center())
+    first = grid.selected
+    np.testing.assert_array_equal(screen.viewer.layers[first.path.name].data, ns.read_image(first.path))
+    layer_count = len(screen.viewer.layers)
+    QTest.keyClick(grid, Qt.Key.Key_Right)
+    screen.settle()
+    assert (len(screen.viewer.layers), first.path.name in screen.viewer.layers) == (layer_count, False)
+    second = grid.selected
+    screen.click(widget.more_button)
+    assert controls.example.colour == second.face.colour
+
+    screen.answer_dialogs(tmp_path / "hits")
+    screen.click(widget.export_button)
+    assert len((tmp_path / "hits.csv").read_text("utf-8").splitlines()) == 3
+    assert screen.notifications == []
+
+
+def test_a_region_as_the_example_tone_filters_and_skipped_files(screen, portrait, tmp_path):
+    folder = sample_folder(tmp_path / "photos")
+    (folder / "bad.jpg").touch()
+    screen.viewer.add_image(portrait)
+    widget = screen.open("Find faces")
+    screen.answer_dialogs(folder)
+    screen.click(widget.folder_button)
+    assert "bad.jpg: the file is empty" in widget.skipped.toPlainText()
+    screen.click_canvas(400, 60)
+    assert widget.controls.example_text.text().startswith("Region")
+    screen.click(widget.controls.options.toggle)
+    screen.type_value(widget.controls.monk.low, 7)
+    assert min(hit.monk for hit in shown(widget)) >= 7
+
+
+def test_cancelling_keeps_what_was_indexed(screen, portrait, tmp_path, monkeypatch):
+    folder, describe = sample_folder(tmp_path / "slow"), building.describe_file
+    monkeypatch.setattr(building, "describe_file", lambda *file: time.sleep(0.4) or describe(*file))
+    widget = screen.open("Find faces")
+    screen.answer_dialogs(folder)
+    screen.click(widget.folder_button, wait=False)
+    screen.qtbot.waitUntil(
+        lambda: widget.status.bar.value() > 2 and widget.status.cancel.isVisible(), timeout=60_000
+    )
+    screen.click(widget.status.cancel)
+    assert 2 < len(widget.index) < 22
+
+
+def test_a_long_grid_loads_only_what_is_in_view(screen, tmp_path):
+    faces = face_records(np.random.default_rng(0), 1)
+    faces["probability"] = 0.9
+    widget = screen.open("Find faces")
+    widget.index = write_index(tmp_path / "index.sqlite", [faces] * 20_000)
+    screen.choose(widget.controls.count_rule, "Exactly")
+    QTest.keyClick(widget.grid.bar, Qt.Key.Key_End)
+    screen.settle()
+    assert 19_999 in widget.grid.cells
+    assert len(widget.grid.cells) < 100
