@@ -1,0 +1,81 @@
+"""napari-skin measure"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from napari_skin.cli.batches import Paths, Scheduler, connected, list_photographs
+from napari_skin.cli.reporting import counted, finish, print_table, progress_bar, say, wrong_call
+from napari_skin.errors import SkinError
+from napari_skin.tone.modes import DEFAULT_BY, By
+
+_MOST_PRINTED = 20
+
+
+def measure(
+    paths: Paths,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE.csv", help="The table. The report goes beside it, as FILE.html.")
+    ],
+    by: Annotated[
+        By,
+        typer.Option(help="Measure each face, or all the skin. auto takes the skin where there is no face."),
+    ] = DEFAULT_BY,
+    palette: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own swatches: a hexadecimal colour on each line."),
+    ] = None,
+    masks: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Also write the regions, as label pictures."),
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure skin colour, ITA and Monk tone, and write a CSV table and an HTML report."""
+    listing = list_photographs(paths, masks)
+
+    from napari_skin.plots.tone_report import report_paths, write_tone_report
+    from napari_skin.tone.palettes import load_palette
+    from napari_skin.tone.survey import measure_files
+
+    with wrong_call():
+        written = {path.resolve() for path in report_paths(out)}
+        swatches = None if palette is None else load_palette(palette)
+        if palette is not None and palette.expanduser().resolve() in written:
+            raise SkinError(f"{out} is the palette. Choose another name for the table.")
+    names = {path.name for path in written}
+    listing.others = [
+        o for o in listing.others if o.path.name not in names or o.path.resolve() not in written
+    ]
+    with connected(scheduler) as client, progress_bar("Measuring") as progress:
+        survey = measure_files(
+            listing, by=by, palette=swatches, masks=masks, client=client, progress=progress
+        )
+    page = write_tone_report(survey, out)
+
+    table = survey.table
+    if len(table) <= _MOST_PRINTED:
+        numbers = {"L": ".1f", "a": ".1f", "b": ".1f", "ita": ".1f", "monk": ".0f"}
+        print_table(
+            {
+                "file": "<",
+                "region": "<",
+                **dict.fromkeys(("L* (D65)", "a*", "b*", "ITA", "Monk"), ">"),
+                "": "<",
+            },
+            (
+                [
+                    row["file"],
+                    f"face {row['label']}" if row["region"] == "face" else row["region"],
+                    *(format(row[name], style).replace("nan", "-") for name, style in numbers.items()),
+                    row["reason"] or row["ita_class"],
+                ]
+                for row in table.to_dict("records")
+            ),
+        )
+    measured = int((table["reason"] == "").sum())
+    say(
+        f"Measured {counted(measured, 'region')} and skipped {len(table) - measured:,}. Wrote {out} and {page}"
+    )
+    finish(survey.faults)

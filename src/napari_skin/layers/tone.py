@@ -1,0 +1,195 @@
+"""Regions of skin as an editable Labels layer, and the measurement of any Labels layer."""
+
+import zlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from napari.layers import Labels
+from napari.utils import CyclicLabelColormap
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.labelling.classes import NOT_SKIN
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.labelling import is_skin_labelling
+from napari_skin.layers.photo import RESULT_KEY, Photo
+from napari_skin.layers.results import empty_labels, find_result, photograph_of, role_of, show_result
+from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.tone.measuring import as_table, declined, led_by, measure_labels
+from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
+from napari_skin.tone.regions import Regions, find_regions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Plane = tuple[int, ...]
+
+NOTHING_LABELLED = "Nothing is labelled."
+
+_ROLE = "tone regions"
+_COLOURS = ("transparent", "#00d9f2", "#7dff6b", "#a06bff", "#3d8bff", "#ff5ce1", "#00e6a8")  # unlike skin
+
+
+def show_tone(
+    viewer: Viewer,
+    layer: Layer | str | None = None,
+    *,
+    labels: Layer | str | None = None,
+    by: By = DEFAULT_BY,
+    palette: PaletteLike | None = None,
+    all_planes: bool = False,
+) -> Layer:
+    """Measure a photograph under a Labels layer, and return that layer.
+
+    Its ``metadata["skin_tone"]`` is the table of `measure`. Without ``labels``, the regions are found and
+    added as a layer. Of skin labels, the not-skin class is left out.
+    """
+    swatches = None if palette is None else load_palette(palette)
+    if labels is not None:
+        labels = _labels_layer(viewer, labels)
+        layer = photograph_of(viewer, labels) if layer is None else layer
+    photo = Photo.of(viewer, layer)
+    if labels is None:
+        labels = add_regions(viewer, photo, regions_of(photo, planes_of(photo, all_planes), by))
+    labels.metadata["skin_tone"] = Measurable.of(photo, labels).table(swatches, all_planes)
+    return labels
+
+
+def can_measure(viewer: Viewer, labels: Layer, image_layer: Layer | None) -> bool:
+    """Whether ``labels`` is a Labels layer that belongs to this photograph, or to none."""
+    return isinstance(labels, Labels) and any(
+        photograph_of(viewer, labels) is it for it in (None, image_layer)
+    )
+
+
+def planes_without_regions(labels: Layer, photo: Photo, all_planes: bool) -> list[Plane]:
+    """If these are automatic regions, the planes on which they are neither found nor painted yet."""
+    wanted = planes_of(photo, all_planes) if role_of(labels) == _ROLE else []
+    return [plane for plane in wanted if plane not in _found(labels) and not labels.data[plane].any()]
+
+
+def regions_of(
+    photo: Photo, planes: list[Plane], by: By, progress: Progress = no_progress
+) -> dict[Plane, Regions]:
+    found = {}
+    for done, plane in enumerate(planes):
+        progress(done, len(planes))
+        found[plane] = find_regions(_at(photo, plane).pixels, by)
+    return found
+
+
+def add_regions(viewer: Viewer, photo: Photo, found: dict[Plane, Regions]) -> Layer:
+    """Regions that the user has edited are replaced as a step that napari can undo."""
+    layer = find_result(viewer, photo.layer, _ROLE)
+    if layer is None or layer.data.shape != (*photo.stack_shape, *photo.layer_shape):
+        layer = show_result(
+            viewer,
+            photo,
+            _ROLE,
+            "labels",
+            empty_labels(photo, np.uint16),
+            name=f"Tone regions: {photo.layer.name}",
+            whole_stack=True,
+            colormap=CyclicLabelColormap(colors=_COLOURS),
+            opacity=0.45,
+        )
+        layer.metadata[RESULT_KEY]["found"] = {}
+    for plane, regions in found.items():
+        old, new = layer.data[plane], np.ascontiguousarray(photo.to_layer(regions.labels))
+        if old.any() and _checksum(old) != _found(layer).get(plane, (None,))[0]:
+            changed = np.nonzero(old != new)
+            layer.data_setitem((*(np.full(len(changed[0]), at) for at in plane), *changed), new[changed])
+        else:
+            old[:] = new
+        _found(layer)[plane] = _checksum(new), regions.reason
+    layer.visible = True
+    layer.refresh()
+    return layer
+
+
+@dataclass(frozen=True, eq=False)
+class Measurable:
+    """A photograph and its labels. Make one with `of` on the main thread; ask for its `table` on any."""
+
+    photo: Photo
+    data: Any
+    is_labelling: bool
+    reasons: dict[Plane, str]
+    """Why automatic regions came out empty."""
+
+    @classmethod
+    def of(cls, photo: Photo, labels: Layer) -> Self:
+        levels = list(labels.data) if labels.multiscale else [labels.data]
+        data = next((level for level in levels if level.shape[-2:] == photo.layer_shape), levels[0])
+        expected = (*photo.stack_shape, *photo.layer_shape)
+        one_plane = role_of(labels) is not None and data.shape == (
+            *(1 for _ in photo.plane),
+            *photo.layer_shape,
+        )
+        if data.shape not in (expected, photo.layer_shape) and not one_plane:
+            raise SkinError(f"{labels.name} has shape {data.shape}, but {photo.layer.name} has {expected}.")
+        if role_of(labels) is None:
+            _check_lined_up(labels, levels[0].shape[-2:], photo)
+        reasons = {plane: reason for plane, (_, reason) in _found(labels).items()}
+        return cls(photo, data, is_skin_labelling(labels), reasons)
+
+    def table(
+        self, palette: Palette | None, all_planes: bool, progress: Progress = no_progress
+    ) -> "pd.DataFrame":
+        covers_stack = bool(self.photo.plane) and self.data.shape[:-2] in (self.photo.stack_shape, ())
+        planes, parts = planes_of(self.photo, all_planes and covers_stack), []
+        for number, plane in enumerate(planes):
+            progress(number, len(planes))
+            photo = _at(self.photo, plane)
+            drawn = photo.from_layer(self.data)
+            part = measure_labels(
+                photo.pixels, drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn, palette
+            )
+            if not len(part["label"]):
+                part = declined(self.reasons.get(plane) or NOTHING_LABELLED, palette)
+            parts.append(led_by(part, plane=number) if all_planes and covers_stack else part)
+        return as_table(parts)
+
+
+def _labels_layer(viewer: Viewer, labels: Layer | str) -> Layer:
+    layers = unwrap(viewer).layers
+    layer = layers[labels] if isinstance(labels, str) and labels in layers else unwrap(labels)
+    if not isinstance(layer, Labels):
+        name = labels if isinstance(labels, str) else getattr(layer, "name", type(layer).__name__)
+        raise SkinError(f"{name} is not a Labels layer of this viewer.")
+    return layer
+
+
+def _check_lined_up(labels: Layer, size: tuple[int, int], photo: Photo) -> None:
+    """Otherwise the numbers would come from other pixels than those that the user sees covered."""
+    full = np.array(photo.levels[0].shape[-3:-1])
+    for corner in np.array([(0, 0), (0, 1), (1, 0)]):
+        world = labels.data_to_world((*(0,) * (labels.ndim - 2), *(corner * size - 0.5)))
+        world = (*(0,) * (photo.layer.ndim - labels.ndim), *world)
+        apart = np.asarray(photo.layer.world_to_data(world))[-2:] - (corner * full - 0.5)
+        if (np.abs(apart) > full / size).any():
+            raise SkinError(
+                f"{labels.name} does not line up with {photo.layer.name}. Give it the same scale, "
+                "translation and rotation."
+            )
+
+
+def _found(labels: Layer) -> dict[Plane, tuple[int, str]]:
+    """For each plane whose regions were found: their checksum, and the reason if there were none."""
+    found: dict[Plane, tuple[int, str]] = labels.metadata.get(RESULT_KEY, {}).get("found", {})
+    return found
+
+
+def _checksum(labels: Array) -> int:
+    return zlib.crc32(np.ascontiguousarray(labels).data)
+
+
+def planes_of(photo: Photo, all_planes: bool) -> list[Plane]:
+    return list(np.ndindex(photo.stack_shape)) if all_planes else [photo.plane]
+
+
+def _at(photo: Photo, plane: Plane) -> Photo:
+    """The same `Photo` for its own plane, since it keeps the pixels that it has read."""
+    return photo if plane == photo.plane else photo.at_plane(plane)

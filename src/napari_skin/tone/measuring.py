@@ -1,0 +1,173 @@
+"""A table of skin colour, with a row for each label."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_skin.colorimetry import srgb
+from napari_skin.colorimetry.cielab import lab_to_srgb
+from napari_skin.colorimetry.monochrome import MONOCHROME, is_monochrome
+from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.colorimetry.spaces import convert
+from napari_skin.detection.planes import Planes
+from napari_skin.errors import SkinError
+from napari_skin.tone.difference import nearest
+from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
+from napari_skin.tone.quartiles import Summary, summarise
+from napari_skin.tone.regions import Regions, check_by, find_regions
+from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = dict[str, Array]
+
+FEWEST_PIXELS = 16
+TOO_FEW = f"The region has fewer than {FEWEST_PIXELS} pixels."
+CLIPPED = "Half of the region or more is clipped, so its colour was not recorded."
+NO_ITA = "b* is not above 0, so there is no ITA."
+
+_DECIMALS = 3
+_NEUTRAL_CHROMA = 1.2
+
+
+def measure(
+    image: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    by: By = DEFAULT_BY,
+    palette: PaletteLike | None = None,
+) -> "pd.DataFrame":
+    """Measure apparent skin colour, in CIELAB under D65.
+
+    Parameters
+    ----------
+    image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+        A stack is measured plane by plane, and its table starts with a ``plane`` column.
+    labels : (..., H, W) or (H, W) array of whole numbers, or a mask
+        Every label but 0 is measured as drawn. By default, `skin_regions` are found.
+    by
+        What `skin_regions` looks for.
+    palette
+        Swatches to compare with, beside Monk's: anything that `load_palette` takes.
+
+    Returns
+    -------
+    A row for each label: ``label``, ``pixels``, the medians ``L``, ``a`` and ``b`` with their interquartile
+    ranges, ``chroma``, ``hue``, ``ita``, ``ita_class``, ``monk`` (1 to 10) and more. A value that cannot be
+    given is NaN, and ``reason`` says why. If no region is found, one row with label 0 says so.
+
+    Examples
+    --------
+    >>> patch = np.full((8, 8, 3), (160, 126, 86), np.uint8)
+    >>> row = measure(patch, np.ones((8, 8), int)).iloc[0]
+    >>> round(row.ita), row.ita_class, int(row.monk)
+    (11, 'tan', 6)
+    """
+    planes = Planes(image, labels)
+    check_by(by)
+    swatches = None if palette is None else load_palette(palette)
+    parts = []
+    for number, plane in enumerate(np.ndindex(planes.shape)):
+        picture, drawn = check_image(planes.image[plane] if plane else planes.image), planes.labels_at(plane)
+        if drawn is None:
+            part = measure_regions(picture, find_regions(picture, by), swatches)
+        else:
+            part = measure_labels(picture, drawn, swatches)
+        parts.append(led_by(part, plane=number) if plane else part)
+    return as_table(parts)
+
+
+def measure_regions(picture: Array, regions: Regions, palette: Palette | None) -> Columns:
+    return (
+        declined(regions.reason, palette)
+        if regions.reason
+        else measure_labels(picture, regions.labels, palette)
+    )
+
+
+def measure_labels(picture: Array, labels: Array, palette: Palette | None) -> Columns:
+    """`measure` for one picture, with labels of its height and width."""
+    if labels.dtype.kind not in "biuf":
+        raise SkinError(f"The labels must be numbers, not {labels.dtype}.")
+    if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
+        raise SkinError(
+            "The labels must be whole numbers. To measure a probability, pass probability >= 0.5."
+        )
+    summary = summarise(picture, labels, FEWEST_PIXELS)
+    return _columns(summary, _colourless(picture, summary), palette)
+
+
+def declined(reason: str, palette: Palette | None) -> Columns:
+    """One row that holds only why nothing was measured."""
+    zero = np.zeros(1, np.int64)
+    columns = _columns(Summary(zero, zero, zero, np.full((1, 3, 3), np.nan)), np.zeros(1, np.bool_), palette)
+    return columns | {"reason": np.array([reason], object)}
+
+
+def led_by(columns: Columns, **values: Any) -> Columns:
+    """With more columns in front, each of one value."""
+    count = len(columns["label"])
+    return {
+        name: np.full(count, v, object if isinstance(v, str) else None) for name, v in values.items()
+    } | columns
+
+
+def as_table(parts: list[Columns]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def _colourless(picture: Array, summary: Summary) -> Array:
+    """In a toned picture, every region. In a grey one, all but a spot of colour too small to have been seen."""
+    if not len(summary.labels) or not is_monochrome(picture):
+        return np.zeros(len(summary.labels), np.bool_)
+    sample = picture[:: len(picture) // 64 + 1, :: picture.shape[1] // 64 + 1]
+    chroma = np.hypot(*convert(sample, "cielab-d65")[..., 1:].T).T
+    if sample.shape[2] == 4:
+        chroma = chroma[sample[..., 3] > 0]
+    toned = chroma.sum() > _NEUTRAL_CHROMA * chroma.size
+    return np.asarray(toned | ~(np.hypot(*summary.quartiles[:, 1:, 1].T) > _NEUTRAL_CHROMA))
+
+
+def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Columns:
+    few, clipped = summary.pixels < FEWEST_PIXELS, 2 * summary.clipped >= summary.pixels
+    quartiles = np.where(clipped[:, None, None], np.nan, summary.quartiles)
+    quartiles[colourless, 1:] = np.nan
+    lab, spread = quartiles[..., 1].round(_DECIMALS), quartiles[..., 2] - quartiles[..., 0]
+    known = ~np.isnan(lab[:, 1])
+
+    def where_known(values: ArrayLike, blank: object = np.nan) -> Array:
+        column = np.full(len(known), blank, object if isinstance(blank, str) else None)
+        column[known] = values
+        return column
+
+    angle = ita(lab).round(_DECIMALS)
+    monk, to_monk = nearest(lab[known], monk_lab())
+    columns = {
+        "label": summary.labels.astype(np.uint64 if summary.labels.dtype == np.uint64 else np.int64),
+        "pixels": summary.pixels,
+        **dict(zip("Lab", lab.T, strict=True)),
+        **dict(zip(("L_iqr", "a_iqr", "b_iqr"), spread.T, strict=True)),
+        "chroma": np.hypot(lab[:, 1], lab[:, 2]),
+        "hue": hue_angle(lab),
+        "ita": angle,
+        "ita_class": ita_class(angle).astype(object),
+        "monk": where_known(monk + 1),
+        "monk_delta_e": where_known(to_monk),
+    }
+    if palette is not None:
+        swatch, to_swatch = nearest(lab[known], palette.lab)
+        columns["swatch"] = where_known(np.array(palette.names, object)[swatch], "")
+        columns["swatch_delta_e"] = where_known(to_swatch)
+    rgb = np.rint(255 * lab_to_srgb(lab[known], white=srgb.D65)).astype(np.int64) @ [1 << 16, 1 << 8, 1]
+    reasons = np.array([TOO_FEW, CLIPPED, MONOCHROME, NO_ITA, ""], object)
+    columns |= {
+        "srgb": where_known([f"#{code:06x}" for code in rgb.tolist()], ""),
+        "clipped": summary.clipped / np.where(summary.pixels, summary.pixels, np.nan),
+        "reason": reasons[np.select([few, clipped, colourless, np.isnan(angle)], range(4), 4)],
+    }
+    return {name: c.round(_DECIMALS) if c.dtype.kind == "f" else c for name, c in columns.items()}

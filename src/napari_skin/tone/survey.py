@@ -1,0 +1,155 @@
+"""Measuring many photographs: a table that accounts for every file, and a few example crops."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.photos.reading import read_image
+from napari_skin.photos.resizing import shrink
+from napari_skin.photos.walking import Found, Listing, find_photographs
+from napari_skin.photos.writing import encode_jpeg, write_picture
+from napari_skin.runtime.batch import Failure, run_batch
+from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.runtime.tables import write_csv
+from napari_skin.tone.measuring import Columns, as_table, declined, led_by, measure_regions
+from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
+from napari_skin.tone.regions import Box, check_by, find_regions, slices
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+
+NOT_A_PHOTOGRAPH = "Its name is not a photograph's."
+BINNED_BY = ("monk", "ita_class", "swatch")
+EXAMPLES_PER_BIN = 8
+
+_BOX_COLUMNS = ("min_row", "min_col", "max_row", "max_col")
+_CROP_SIDE, _CROP_MARGIN = 128, 0.15
+
+
+class Example(NamedTuple):
+    rank: int
+    """A hash, by which the examples are a fair sample that does not depend on the order of work."""
+    file: str
+    label: int
+    ita: float
+    crop: bytes
+    """A JPEG."""
+    measured: bytes
+    """The same, with all but the measured pixels greyed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    table: "pd.DataFrame"
+    """The columns of `measure`, after ``file`` and ``region``, and then each region's box."""
+    examples: dict[tuple[str, object], list[Example]]
+    """By one of the columns `BINNED_BY` and its value."""
+    faults: list[str]
+    """What could not be read, each with the reason."""
+    palette: Palette | None
+
+
+def measure_files(
+    paths: PathLike | Iterable[PathLike] | Listing,
+    *,
+    by: By = DEFAULT_BY,
+    palette: PaletteLike | None = None,
+    masks: PathLike | None = None,
+    client: "Client | None" = None,
+    progress: Progress = no_progress,
+) -> Survey:
+    """`measure` photographs, and folders of them. Every file has a row, with numbers or with a reason.
+
+    Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. With a Dask
+    ``client``, the work runs on its cluster.
+    """
+    check_by(by)
+    swatches = None if palette is None else load_palette(palette)
+    listing = paths if isinstance(paths, Listing) else find_photographs(paths)
+    if not listing.photographs:
+        raise SkinError("\n".join(listing.faults) or "There are no photographs to measure.")
+    faults = list(listing.faults)
+    parts = [_unmeasured("", fault, swatches) for fault in faults]
+    parts += [_unmeasured(other.name.as_posix(), NOT_A_PHOTOGRAPH, swatches) for other in listing.others]
+    examples: dict[tuple[str, object], list[Example]] = defaultdict(list)
+    folder = None if masks is None else Path(masks).expanduser().absolute()
+    work = partial(_measure_file, by=by, palette=swatches, masks=folder)
+    files = [Found(found.path.absolute(), found.name) for found in listing.photographs]
+    with closing(run_batch(work, files, client=client)) as outcomes:
+        for done, outcome in enumerate(outcomes, 1):
+            if isinstance(outcome.result, Failure):
+                faults.append(outcome.result.reason)
+                cause = outcome.result.reason.removeprefix(f"{outcome.item}: ")
+                parts.append(_unmeasured(outcome.item.name.as_posix(), f"Failed: {cause}", swatches))
+            else:
+                columns, crops = outcome.result
+                parts.append(columns)
+                for row, example in crops.items():
+                    for kept in (examples[name, columns[name][row]] for name in BINNED_BY if name in columns):
+                        kept[:] = sorted([*kept, example])[:EXAMPLES_PER_BIN]
+            progress(done, len(files))
+    parts.sort(key=lambda part: part["file"][0])
+    return Survey(as_table(parts), dict(examples), faults, swatches)
+
+
+def write_measurements(table: "pd.DataFrame", path: PathLike) -> None:
+    """As CSV, with whole numbers written whole."""
+    write_csv(table.astype({name: "Int64" for name in ("monk", *_BOX_COLUMNS) if name in table}), path)
+
+
+def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
+    return _of_file(declined(reason, palette), file, "", ())
+
+
+def _of_file(columns: Columns, file: str, kind: str, boxes: tuple[Box, ...]) -> Columns:
+    corners = np.array([(np.nan,) * 4, *boxes])[columns["label"]]
+    return led_by(columns, file=file, region=kind if boxes else "") | dict(
+        zip(_BOX_COLUMNS, corners.T, strict=True)
+    )
+
+
+def _measure_file(
+    found: Found, *, by: By, palette: Palette | None, masks: Path | None
+) -> tuple[Columns, dict[int, Example]]:
+    picture, file = read_image(found.path), found.name.as_posix()
+    regions = find_regions(picture, by)
+    columns = measure_regions(picture, regions, palette)
+    if masks is not None:
+        write_picture(found.output(masks, "regions.png"), regions.labels)
+    examples = {}
+    for row in np.flatnonzero(columns["reason"] == "").tolist():
+        label = int(columns["label"][row])
+        rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
+        crops = _crops(picture, regions.labels, label, regions.boxes[label - 1])
+        examples[row] = Example(rank, file, label, float(columns["ita"][row]), *crops)
+    return _of_file(columns, file, regions.kind, regions.boxes), examples
+
+
+def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, bytes]:
+    top, left, bottom, right = box
+    reach = round(max(bottom - top, right - left) * (0.5 + _CROP_MARGIN))
+    row, column = (top + bottom) // 2, (left + right) // 2
+    window = slices((max(row - reach, 0), max(column - reach, 0), row + reach, column + reach))
+    crop = shrink(picture[window], _CROP_SIDE)
+    if crop.shape[2] == 4:  # what transparency hides must not come back in a JPEG
+        crop = np.where(crop[..., 3:] == 255, crop[..., :3], np.uint8(255))
+    nearest = (
+        np.arange(small) * full // small
+        for small, full in zip(crop.shape[:2], labels[window].shape, strict=True)
+    )
+    inside = labels[window][np.ix_(*nearest)] == label
+    return encode_jpeg(crop, 80), encode_jpeg(
+        np.where(inside[..., None], crop, 170 + crop[..., 1:2] // 4), 80
+    )
