@@ -16,8 +16,12 @@ from .models.base import SkinModel as SkinModel
 from .models.loading import load_model as load_model
 from .models.names import BUILT_IN_MODELS as BUILT_IN_MODELS
 from .photos.reading import read_image as read_image
+from .photos.sample import sample_path as sample_path
+from .retrieval.contact_sheet import write_contact_sheet as write_contact_sheet
 from .retrieval.hits import Hit as Hit
+from .retrieval.hits import write_hits as write_hits
 from .retrieval.index import Index as Index
+from .retrieval.sample_folder import sample_folder as sample_folder
 from .segments.segmentation import segment as segment
 from .tone.measuring import measure as measure
 from .training.evaluation import evaluate as evaluate

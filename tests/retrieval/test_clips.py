@@ -6,6 +6,7 @@ import pytest
 
 import napari_skin as ns
 from napari_skin.photos.clips import read_frame
+from napari_skin.photos.resizing import shrink
 
 
 def write_clip(path, frames, *, turn=0, matrix=1, full_range=False):
@@ -24,6 +25,11 @@ def write_clip(path, frames, *, turn=0, matrix=1, full_range=False):
         container.mux(stream.encode(None))
 
 
+def difference(one, other):
+    """Of small copies, since a clip keeps colour at half resolution."""
+    return float(abs(ns.to_lab(shrink(one, 40)) - ns.to_lab(shrink(other, 40))).mean())
+
+
 @pytest.fixture
 def scenes(portrait):
     return portrait[272:, :320], portrait[:240, 60:380]
@@ -39,8 +45,8 @@ def test_a_hit_carries_its_time_and_opens_upright_in_true_colour(tmp_path, scene
     assert (hit.time, hit.shape) == (3.0, (240, 320))
     shown = ns.open_hit(model_viewer, hit)[0]
     assert shown.name == "clip.MP4 at 0:03.0"
-    assert abs(ns.to_lab(shown.data) - ns.to_lab(face)).mean() < 1.2
-    assert abs(ns.to_lab(read_frame(hit.path, 2.8)) - ns.to_lab(nobody)).mean() < 1.2
+    assert difference(shown.data, face) < 0.6
+    assert difference(read_frame(hit.path, 2.8), nobody) < 0.6
 
 
 def test_another_interval_redoes_only_the_clips(tmp_path, scenes):

@@ -51,7 +51,7 @@ def test_a_hit_holds_the_face_that_find_faces_gives_and_leads_to_more(sample):
     face = face_in(sample, "portrait wide warm")
     hit = sample.search(face, memory=0)[0]
     assert (hit.path.stem, hit.face.bbox, hit.shape) == ("portrait wide warm", face.bbox, (512, 512))
-    assert hit.score == pytest.approx(1, abs=1e-3)
+    assert hit.score == pytest.approx(face.probability, abs=1e-3)
     assert sample.search(hit, memory=0)[0] == hit
     lightness, _, b = oracles.lab(np.array(face.colour), "D65")
     assert hit.ita == pytest.approx(math.degrees(math.atan((lightness - 50) / b)), abs=0.05)

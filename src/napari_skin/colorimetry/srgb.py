@@ -7,7 +7,7 @@ Doubles = NDArray[np.float64]
 
 
 def _xyz(x: float, y: float) -> Doubles:
-    return np.array([x, y, 1 - x - y]) / y
+    return np.array([x / y, 1, (1 - x - y) / y])
 
 
 D50 = _xyz(0.3457, 0.3585)

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from napari_skin.colorimetry.monochrome import is_monochrome
 from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.detection.adaptation import WHOLE, Adaptation, Window
+from napari_skin.detection.automatic import adapt
 from napari_skin.models.base import SkinModel
-
-Window = tuple[float, float, float, float]
-"""Top, left, bottom and right, as shares of the photograph's height and width."""
-WHOLE: Window = (0.0, 0.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +37,7 @@ class Scorer:
         return self._adaptation.probability(pixels, window=window, rho=1.0 if rho is None else rho)
 
     @cached_property
-    def _adaptation(self) -> Any:
-        from napari_skin.detection.automatic import adapt
-
+    def _adaptation(self) -> Adaptation:
         return adapt(self.image, labels=self.labels)
 
 

@@ -114,7 +114,9 @@ class _Follower:
     def __init__(self, viewer: Viewer, image_layer: Layer, result: Layer) -> None:
         self._layers = (image_layer, result)
         self._place: Any = dict
-        self._connections = [(getattr(image_layer.events, name), self._move) for name in _TRANSFORMS]
+        self._connections: list[tuple[Any, Any]] = [
+            (getattr(image_layer.events, name), self._move) for name in _TRANSFORMS
+        ]
         self._connections.append((viewer.layers.events.removed, self._on_removed))
         for emitter, callback in self._connections:
             emitter.connect(callback)

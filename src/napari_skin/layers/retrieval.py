@@ -1,6 +1,7 @@
 """A search's example and its hits in the viewer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.faces.face import Face
@@ -66,7 +67,7 @@ def mark_example(viewer: Viewer, photo: Photo, example: Face | Segment) -> Layer
 
 
 def _show_box(viewer: Viewer, photo: Photo, bbox: tuple[int, int, int, int], name: str) -> Layer:
-    style = {
+    style: dict[str, Any] = {
         "edge_color": OUTLINE,
         "face_color": "transparent",
         "edge_width": max(photo.shape) / 250,

@@ -40,7 +40,7 @@ class Histogram(SkinModel):
 
     def log2_odds(self) -> Doubles:
         """The grid as an array of shape ``nodes``."""
-        return np.frombuffer(self.log_odds, np.int8).reshape(self.nodes).astype(float) / LEVELS_PER_DOUBLING
+        return np.asarray(np.frombuffer(self.log_odds, np.int8).reshape(self.nodes) / LEVELS_PER_DOUBLING)
 
     def chroma_centre(self, lightness: float) -> tuple[float, ...]:
         return self.centre[1:]

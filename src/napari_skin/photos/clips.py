@@ -95,6 +95,8 @@ def _differ(one: Array, other: Array) -> bool:
 
 
 def _pixels(frame: Any, stream: Any, longest: int | None) -> tuple[Array, tuple[int, int]]:
+    from av.video.reformatter import Interpolation
+
     shape = (
         frame.height,
         round(frame.width * (stream.sample_aspect_ratio or 1)),

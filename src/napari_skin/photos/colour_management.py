@@ -28,7 +28,7 @@ def is_srgb(encoding: Encoding) -> bool:
         return False
     if encoding.profile is None:
         return True
-    steps = np.uint8([0, 8, 20, 60, 128, 200, 255])
+    steps = np.array([0, 8, 20, 60, 128, 200, 255], np.uint8)
     probe = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(1, -1, 3)
     moved = np.abs(_through_profile(probe, encoding.profile, "rgb").astype(int) - probe)
     # Beside a bright channel, rounding in a profile's matrix moves a dark one by several levels.

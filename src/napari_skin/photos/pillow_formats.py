@@ -1,6 +1,7 @@
 """JPEG, PNG, WebP, BMP and GIF."""
 
 import math
+from collections.abc import Callable
 from typing import IO
 
 import imagecodecs
@@ -21,7 +22,7 @@ from napari_skin.photos.profiles import ADOBE_RGB, profile_for_png
 from napari_skin.photos.stored import Colours, Encoding, Stored
 
 # Not Image.open, whose size limit is lower than ours and can be raised only for the whole process.
-OPENERS = {
+OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,

@@ -42,4 +42,4 @@ def stretch_to_type(pixels: Array, bits: int) -> Array:
         return pixels
     if 2 * bits >= room:
         return pixels << (room - bits) | pixels >> (2 * bits - room)
-    return pixels * ((2**room - 1) // (2**bits - 1))
+    return np.asarray(pixels * ((2**room - 1) // (2**bits - 1)))

@@ -29,5 +29,5 @@ def example_at(image: Array, point: tuple[int, int]) -> Face | Segment:
     return replace(
         picked,
         bbox=tuple(np.rint(picked.bbox * np.tile(zoom, 2)).astype(int).tolist()),
-        centroid=tuple((picked.centroid * zoom).tolist()),
+        centroid=tuple((zoom * picked.centroid).tolist()),
     )

@@ -18,7 +18,7 @@ from napari_skin.runtime.compiled import kernel
 NO_FACE = -1
 
 # The CIELAB distance from the example that halves a similarity at m = 0. Exposure moves lightness most.
-_HALVING_DISTANCES = np.float32([16, 5, 5])
+_HALVING_DISTANCES = np.array([16, 5, 5], np.float32)
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
         passes = passes & (faces.monk != NO_TONE)
 
     merit = closeness if query.rank == "scale" else similarity
+    assert merit is not None
     rows, scores = _best_of_each(np.where(passes, merit, np.float32(-1)), starts)
     wanted = rows != NO_FACE
     if query.faces is not None:
@@ -92,7 +93,9 @@ def _similarity(faces: Faces, query: Query) -> Array:
     nearness = 1 / (1 + exponent)
     if not query.needs_colour:  # a count is no less right for a face that is unlike average skin
         return np.asarray(nearness)
-    return np.asarray(nearness * adapted_model(query).probability(faces.colour[:, None])[:, 0])
+    return np.asarray(
+        nearness * faces.probability * adapted_model(query).probability(faces.colour[:, None])[:, 0]
+    )
 
 
 def _closeness_in_scale(faces: Faces, query: Query) -> Array:

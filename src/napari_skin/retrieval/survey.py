@@ -31,9 +31,9 @@ class Survey:
         out_of_reach += [directory for directory, _ in self.unreadable_folders]
         with store.transaction(writing=False):
             store.execute("INSERT INTO gone SELECT id FROM files WHERE directory NOT IN listed")
-            for directory in map(to_blob, out_of_reach):  # what cannot be seen is not known to be gone
+            for prefix in map(to_blob, out_of_reach):  # what cannot be seen is not known to be gone
                 below = "SELECT id FROM files WHERE directory >= ? AND directory < ?"
-                store.execute(f"DELETE FROM gone WHERE id IN ({below})", (directory, directory + b"\xff"))
+                store.execute(f"DELETE FROM gone WHERE id IN ({below})", (prefix, prefix + b"\xff"))
 
     @property
     def pending_count(self) -> int:
@@ -66,7 +66,8 @@ class Survey:
 
     def _compare(self, directory: str, entries: list[os.DirEntry[str]]) -> list[str]:
         """Return the links that lead nowhere, which may be folders on an unplugged drive."""
-        key, changed, dangling = to_blob(directory), [], []
+        key, dangling = to_blob(directory), []
+        changed: list[tuple[bytes, bytes, int | None, int | None]] = []
         rows = self._store.execute("SELECT name, id, size, modified FROM files WHERE directory = ?", (key,))
         known = {row[0]: row for row in rows}
         for entry in entries:

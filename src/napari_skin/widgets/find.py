@@ -23,7 +23,7 @@ from napari_skin.segments.features import Segment
 from napari_skin.widgets.find_grid import Cell, HitGrid, load_cells
 from napari_skin.widgets.find_query import QueryControls
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Text, button, row, tooltip
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Text, button, row, tooltip
 from napari_skin.widgets.kit.panel import Panel
 
 _EMPTY = "Choose a folder of photographs to search, or try the sample folder."
@@ -48,7 +48,7 @@ class FindWidget(Panel):
         self.folder_button = button(
             "Choose…", "Choose the folder to index and search.", self._ask_folder, key="Alt+O"
         )
-        self.folder_button.setFixedWidth(64)
+        self.folder_button.setFixedWidth(SIDE_BUTTON_WIDTH)
         form.add("Folder", row(self.folder_name, self.update_button, self.folder_button, stretch=0))
         self.sample_button = button(
             "Try the sample folder",

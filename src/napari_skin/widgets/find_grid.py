@@ -40,7 +40,6 @@ class HitGrid(QAbstractScrollArea):
         super().__init__()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMinimumHeight(190)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.results: Results | None = None
         self.cells: OrderedDict[int, Cell] = OrderedDict()
@@ -69,6 +68,11 @@ class HitGrid(QAbstractScrollArea):
         """``first`` holds the cells at the top, so that a new ranking appears without a flicker."""
         self._panel.jobs.stop("thumbnails")
         self._index, self.results, self.cells, self._selected = index, results, OrderedDict(first), None
+        # Were the bar to come and go with the rows, the columns would change with it.
+        policies = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(
+            policies.ScrollBarAlwaysOn if results else policies.ScrollBarAlwaysOff
+        )
         self.bar.setValue(0)
         self._lay_out()
 
@@ -128,7 +132,7 @@ class HitGrid(QAbstractScrollArea):
         painter.setPen(text)
         if not self.results:
             centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(self.surface.rect().adjusted(24, 0, -12, 0), centred, self._message)
+            painter.drawText(self.surface.rect().adjusted(24, 0, -24, 0), centred, self._message)
         for place in self._visible():
             rect = self.cell_rect(place)
             if place == self._selected:

@@ -6,8 +6,17 @@ from qtpy.QtWidgets import QCheckBox, QColorDialog, QLabel, QSpinBox
 
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL
 from napari_skin.retrieval.query import Example, Query
-from napari_skin.retrieval.settings import MEMORY
-from napari_skin.widgets.kit.controls import Choice, Slider, Text, button, check_box, row, tooltip
+from napari_skin.retrieval.settings import MEMORY, Rank
+from napari_skin.widgets.kit.controls import (
+    SIDE_BUTTON_WIDTH,
+    Choice,
+    Slider,
+    Text,
+    button,
+    check_box,
+    row,
+    tooltip,
+)
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import ModelPicker
 
@@ -20,7 +29,9 @@ class Range:
 
     def __init__(self, lowest: int, highest: int, tip: str) -> None:
         self.low, self.high = (_whole_number(lowest, highest, start, tip) for start in (lowest, highest))
-        self.control = row(self.low, QLabel("to"), self.high)
+        between = QLabel("to")
+        between.setFixedWidth(16)
+        self.control = row(self.low, between, self.high)
         self.control.setToolTip(tooltip(tip))
 
     @property
@@ -39,7 +50,7 @@ class QueryControls(QObject):
         self.swatch, self.example_text = QLabel(), Text()
         self.swatch.setFixedSize(22, 22)
         self.colour_button = button("Colour…", "Use a colour as the example.", self._ask_colour)
-        self.colour_button.setFixedWidth(64)
+        self.colour_button.setFixedWidth(SIDE_BUTTON_WIDTH)
         form.add("Example", row(self.swatch, self.example_text, self.colour_button, stretch=1))
         ranks = {"Skin colour": "similarity", "Face size": "scale", "Number of faces": "count"}
         self.rank = form.add("Rank by", Choice(ranks, "What puts a picture first."))
@@ -92,7 +103,7 @@ class QueryControls(QObject):
     def query(self) -> Query:
         """Until there is an example, it lists the pictures with faces."""
         example, rule = self.example, self.count_rule.value
-        rank = "count" if example is None else self.rank.value
+        rank: Rank = "count" if example is None else self.rank.value
         any_face = rank == "count" and rule == _ANY
         return Query(
             example=example,

@@ -19,6 +19,9 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+SIDE_BUTTON_WIDTH = 76
+"""For a button at the end of a row, so that the rows line up."""
+
 
 def tooltip(text: str) -> str:
     """``text`` as a tooltip that wraps, and in which users' text stays text."""

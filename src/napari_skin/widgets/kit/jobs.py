@@ -44,7 +44,7 @@ class Jobs(QObject):
         self._running: dict[str, Job] = {}
         self._waiting: dict[str, Job] = {}
         self._closed = False
-        self._call.connect(self._on_main_thread, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._call.connect(self._on_main_thread, Qt.ConnectionType.QueuedConnection)
 
     @property
     def active(self) -> list[Job]:

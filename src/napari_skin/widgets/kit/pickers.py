@@ -13,7 +13,7 @@ from napari_skin.layers.shelf import add_model, shelf_of
 from napari_skin.models.base import SkinModel
 from napari_skin.models.names import AUTOMATIC
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, button
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, button
 from napari_skin.widgets.kit.opening import ask_and_open
 from napari_skin.widgets.kit.panel import Panel
 
@@ -65,7 +65,7 @@ class _WithButton(QWidget):
         self, choice: Choice, text: str, tip: str, on_click: Callable[[], object], key: str = ""
     ) -> None:
         self.button = button(text, tip, on_click, key=key)
-        self.button.setFixedWidth(64)
+        self.button.setFixedWidth(SIDE_BUTTON_WIDTH)
         self.setToolTip(choice.toolTip())
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -121,7 +121,7 @@ class Table(QTableView):
         """Select the row with this index value, if there is one, without a signal."""
         self._quiet = True
         if self.frame is not None and key is not None and key in self.frame.index:
-            self.selectRow(int(self.frame.index.get_indexer_for([key])[0]))
+            self.selectRow(int((self.frame.index == key).argmax()))
         else:
             self.clearSelection()
         self._quiet = False
