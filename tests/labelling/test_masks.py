@@ -42,7 +42,7 @@ def test_lossless_forms_agree(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("indices", "palette"), [(SKIN, [0, 0, 0, 128, 0, 0]), (~SKIN, [255, 255, 255, 0, 0, 0])]
+    ("indices", "palette"), [(SKIN, [0, 0, 0, 128, 0, 0]), (~SKIN, [255, 255, 255, 0, 0, 0]), (SKIN, [0] * 6)]
 )
 def test_a_palette_is_read_by_its_colours(tmp_path, indices, palette):
     picture = Image.fromarray(indices.astype(np.uint8))

@@ -50,7 +50,10 @@ def test_same_named_photographs_keep_their_own_labels(tmp_path):
 def test_labels_survive_the_photograph_being_saved_again(tmp_path, portrait):
     LabelFile(tmp_path / "a.jpg", portrait).save(Labelling(np.ones((512, 512), np.uint8)))
     again = ns.read_image(save(tmp_path / "a.jpg", portrait, quality=75))
-    assert reopened(tmp_path / "a.jpg", again).labels.all()
+    file = LabelFile(tmp_path / "a.jpg", again)
+    assert file.load().labels.all()
+    path = file.save(Labelling(np.zeros((512, 512), np.uint8)))
+    assert np.array(Image.open(path.with_suffix(".kept-1.png"))).all()  # in case it was a look-alike
 
 
 def test_two_windows_lose_nothing(tmp_path):

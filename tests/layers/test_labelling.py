@@ -99,5 +99,16 @@ def test_training_on_open_pairs_offers_the_model(model_viewer):
     assert shelf_of(model_viewer).get("mine").rho == 2
     assert adopt_rho(model_viewer, "ellipse", 2).name == "ellipse tuned"
     model_viewer.add_labels(LABELS[1:], name="cropped")
-    with pytest.raises(ns.SkinError, match="cropped: The labels have shape"):
+    with pytest.raises(ns.SkinError, match=r"cropped on .*: The labels have shape"):
         train_model(model_viewer)
+
+
+def test_labels_are_paired_by_name_and_never_by_a_guess(model_viewer):
+    for number, (image, _) in enumerate(scenes(2)):
+        model_viewer.add_image(image[:, :: 1 - 2 * number], rgb=True, name=f"p{number}.jpg")
+    model_viewer.add_labels(LABELS[:, ::-1], name="p1_mask")
+    last = model_viewer.add_labels(LABELS)
+    with pytest.raises(ns.SkinError, match="several photographs"):
+        train_model(model_viewer)
+    last.name = "p0 labels"
+    assert train_model(model_viewer).u == ns.train(scenes(2)).u

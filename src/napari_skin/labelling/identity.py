@@ -7,7 +7,7 @@ import numpy as np
 from napari_skin.colorimetry.pixels import Array, to_uint8
 
 _SKETCH_SIDE, _FINGERPRINT_SIDE = 12, 32
-_SAME_WITHIN = 6  # mean levels; saving a JPEG again moves them by one or two
+_MEAN_CHANGE, _LARGEST_CHANGE = 6, 60  # levels; saving a JPEG again moves them by less
 
 
 def _grid(picture: Array, side: int) -> Array:
@@ -28,4 +28,7 @@ def sketch(picture: Array) -> bytes:
 
 def resemble(first: bytes, second: bytes) -> bool:
     one, other = (np.frombuffer(colours, np.uint8).astype(int) for colours in (first, second))
-    return len(one) == len(other) and bool(np.abs(one - other).mean() <= _SAME_WITHIN)
+    if len(one) != len(other):
+        return False
+    change = np.abs(one - other)
+    return bool(change.mean() <= _MEAN_CHANGE and change.max() <= _LARGEST_CHANGE)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image, PngImagePlugin
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError, SkinWarning
@@ -16,6 +17,7 @@ from napari_skin.runtime.files import PathLike
 UNSURE = 128
 
 _MARGIN = 40  # levels that compression or a soft edge may move a pixel from black or from the mask's colour
+_PNG_WITH_PALETTE = 3
 _HOW_TO = "Save it with white for skin and black for the rest"
 
 
@@ -28,7 +30,14 @@ def read_mask(path: PathLike, photograph: PathLike | None = None) -> NDArray[np.
         pixels = stored.orientation.upright(stored.decode())
         if stored.encoding.colours not in ("gray", "rgb"):
             raise SkinError("a mask must be grey or RGB")
-        labels = _to_labels(pixels, _is_lossy(Path(path).expanduser()))
+        with Path(path).expanduser().open("rb") as file:
+            head = file.read(1024)
+            if head.startswith(b"\x89PNG") and head[25] == _PNG_WITH_PALETTE and not pixels.any():
+                file.seek(0)  # a script that sets no palette leaves every index black
+                pixels = stored.orientation.upright(
+                    np.atleast_3d(np.asarray(PngImagePlugin.PngImageFile(file)))
+                )
+        labels = _to_labels(pixels, _is_lossy(head))
     return labels if photograph is None else _aligned(labels, path, stored.orientation, photograph)
 
 
@@ -43,9 +52,7 @@ def labels_from_mask(mask: ArrayLike) -> NDArray[np.uint8]:
         raise SkinError(f"The mask cannot be used: {error}.") from None
 
 
-def _is_lossy(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(1024)
+def _is_lossy(head: bytes) -> bool:
     return head.startswith(b"\xff\xd8") or head[4:8] == b"ftyp" or (head[8:12] == b"WEBP" and b"VP8 " in head)
 
 
@@ -59,7 +66,8 @@ def _to_labels(pixels: Array, lossy: bool) -> NDArray[np.uint8]:
         # Strokes on a transparent sheet are skin, unless some are black and some are not.
         painted = level[alpha == alpha.max()]
         level = alpha if painted.min() == painted.max() else np.where(alpha > 0, level, np.uint8(0))
-    return _classes(level, lossy, coloured)[level]
+    picture = Image.fromarray(np.ascontiguousarray(level))
+    return np.array(picture.point(_classes(np.array(picture.histogram()), lossy, coloured).tolist()))
 
 
 def _as_bytes(pixels: Array) -> Array:
@@ -99,11 +107,8 @@ def _brightness(colours: Array) -> tuple[Array, bool]:
     return level, bool(np.ptp(usual) > _MARGIN)
 
 
-def _classes(level: Array, lossy: bool, coloured: bool) -> NDArray[np.uint8]:
-    """The label of each of the 256 levels."""
-    from PIL import Image
-
-    counts = np.array(Image.fromarray(np.ascontiguousarray(level)).histogram())
+def _classes(counts: Array, lossy: bool, coloured: bool) -> NDArray[np.uint8]:
+    """The label of each of the 256 levels, from how often each occurs."""
     present, ramp = np.flatnonzero(counts), np.arange(256)
     top = int(present[-1])
     if top == 0 or (top == 1 and not lossy):
@@ -120,7 +125,7 @@ def _classes(level: Array, lossy: bool, coloured: bool) -> NDArray[np.uint8]:
     if not lossy and not coloured:
         classes[UNSURE], counts[UNSURE] = UNLABELLED, 0
     dark, between, bright = (part.sum() for part in np.split(counts, [_MARGIN, white - _MARGIN]))
-    if between > min(dark, bright) and between > level.size / 1000:
+    if between > min(dark, bright) and between > counts.sum() / 1000:
         raise SkinError(f"it has many shades, like a soft mask or a photograph. {_HOW_TO}")
     return classes
 

@@ -118,7 +118,9 @@ class LabelFile:
             except SkinError as error:
                 self.passed_over.append(str(error))
                 continue
-            self.path, self._stamps[path] = path, stamp
+            self.path = path
+            if record and record.sketch == self._sketch:  # else the first save keeps a copy
+                self._stamps[path] = stamp
             return Labelling(labels, record.seeds, record.growth) if record else Labelling(labels)
         return None
 
@@ -164,7 +166,8 @@ class LabelFile:
                 f"{path.with_suffix('.png')}: these labels were drawn on a different picture from "
                 f"the present {self.photograph.name}."
             )
-        self._stamps[path] = stamp
+        if record.sketch == self._sketch:
+            self._stamps[path] = stamp
         return record
 
     def _read_labels(self, path: Path) -> Array:

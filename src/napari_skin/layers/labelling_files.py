@@ -111,9 +111,9 @@ class Keeper:
     def save_soon(self) -> None:
         if self.has_home and self._timer is None:
             # Not a daemon, so that Python waits for it before it exits.
-            self._timer = threading.Timer(_SECONDS_TO_GATHER_EDITS, self._save_unasked)
-            self._timer.name, self._timer.daemon = "napari-skin-save", False
-            self._timer.start()
+            timer = self._timer = threading.Timer(_SECONDS_TO_GATHER_EDITS, self._save_unasked)
+            timer.name, timer.daemon = "napari-skin-save", False
+            timer.start()
 
     def save(self) -> list[Path]:
         """Save what has changed, on any thread, and return all of the layer's label files."""

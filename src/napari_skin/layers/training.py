@@ -1,7 +1,9 @@
 """Training and evaluating on a viewer's layers."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike
 from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.photos.suffixes import PHOTO_SUFFIXES
 from napari_skin.training.evaluation import evaluate
 from napari_skin.training.fitting import train
 from napari_skin.training.scores import Evaluation
@@ -24,29 +27,42 @@ from napari_skin.training.settings import EVALUATED_MODELS, Kind, Recipe
 
 NO_LABELS = "No open photograph has labels. Label one with “Label skin”, or choose a folder."
 
+_GENERIC_WORDS = ("image", "img", "photo", "labels", "label", "mask", "skin")
+
 LayerPair = tuple[Layer, Layer]
 """An Image layer and a Labels layer."""
 
 
-def labelled_layers(viewer: Viewer) -> list[LayerPair]:
-    """Each Labels layer with its photograph.
+def possible_pairs(viewer: Viewer) -> dict[Layer, list[Layer]]:
+    """Each Labels layer, with the photographs that it could belong to."""
+    layers = list(unwrap(viewer).layers)
+    own = [layer for layer in layers if RESULT_KEY not in layer.metadata]
+    found = {}
+    for labels in layers:
+        if isinstance(labels, Labels):
+            images = [photograph_of(viewer, labels)] if labels not in own else _photographs_for(labels, own)
+            if images := [image for image in images if image is not None]:
+                found[labels] = images
+    return found
 
-    One that the user made goes with the nearest photograph of its size below it, or else above it.
-    """
-    layers, pairs = list(unwrap(viewer).layers), []
-    for position, labels in enumerate(layers):
-        if not isinstance(labels, Labels):
-            continue
-        if RESULT_KEY in labels.metadata:
-            image = photograph_of(viewer, labels)
-        else:
-            nearest = [*filter(is_photograph, (*reversed(layers[:position]), *layers[position:]))]
-            # With none of its size, the nearest: training then says what is wrong.
-            fitting = [c for c in nearest if c.level_shapes[0][-2:].tolist() == list(labels.data.shape[-2:])]
-            image = next(iter(fitting or nearest), None)
-        if image is not None:
-            pairs.append((image, labels))
-    return pairs
+
+def _photographs_for(labels: Layer, layers: list[Layer]) -> list[Layer]:
+    """Those of its size, narrowed by name, or by order if each has a Labels layer straight above it."""
+    photographs = [*filter(is_photograph, layers)]
+    fitting = [c for c in photographs if tuple(c.level_shapes[0][-2:]) == tuple(labels.data.shape[-2:])]
+    if not fitting:
+        return photographs[-1:]  # training then says what is wrong
+    named = [c for c in fitting if _words(c) and _words(c) == _words(labels)]
+    below = {above: layer for layer, above in pairwise(layers) if isinstance(above, Labels)}
+    if not named and below.get(labels) in fitting and set(fitting) <= set(below.values()):
+        return [below[labels]]
+    return named or fitting
+
+
+def _words(layer: Layer) -> list[str]:
+    """Without napari's own numbering, such as "[1]", which says nothing of a pair."""
+    words = re.findall(r"[^\W_]+", re.sub(r" \[\d+\]$", "", layer.name).casefold())
+    return [word for word in words if word not in _GENERIC_WORDS and f".{word}" not in PHOTO_SUFFIXES]
 
 
 def is_users_own(labels: Layer) -> bool:
@@ -54,19 +70,30 @@ def is_users_own(labels: Layer) -> bool:
     return is_skin_labelling(labels) or RESULT_KEY not in labels.metadata
 
 
+def pair_name(image: Layer, labels: Layer) -> str:
+    return str(labels.name) if is_skin_labelling(labels) else f"{labels.name} on {image.name}"
+
+
 def pairs_of(viewer: Viewer, layers: Iterable[LayerPair] | None = None) -> list[Pair]:
     """A `Pair` for each plane, to be read on any thread."""
     if layers is None:
-        layers = [pair for pair in labelled_layers(viewer) if is_users_own(pair[1])]
+        possible = {
+            labels: images for labels, images in possible_pairs(viewer).items() if is_users_own(labels)
+        }
+        if unclear := [labels.name for labels, images in possible.items() if len(images) > 1]:
+            raise SkinError(
+                f"{unclear[0]} could belong to several photographs. Pass layers=[(image, labels)]."
+            )
+        layers = [(image, labels) for labels, (image,) in possible.items()]
     pairs = []
     for image, labels in layers:
         photo, data = Photo.of(viewer, image), unwrap(labels).data
         if labels.multiscale:
             data = next((level for level in data if level.shape[-2:] == photo.layer_shape), data[0])
-        whole = data.shape[:-2] == photo.stack_shape
+        source, whole = pair_name(image, labels), data.shape[:-2] == photo.stack_shape
         for plane in np.ndindex(photo.stack_shape) if whole else [photo.plane]:
-            name = f"{labels.name}, plane {', '.join(map(str, plane))}" if plane else labels.name
-            pairs.append(Pair(name, partial(_read, photo, plane, data, name), labels.name))
+            name = f"{source}, plane {', '.join(map(str, plane))}" if plane else source
+            pairs.append(Pair(name, partial(_read, photo, plane, data, name), source))
     if not pairs:
         raise SkinError(NO_LABELS)
     return pairs

@@ -82,7 +82,7 @@ def _blend_axes(blend: Doubles, outlines: list[Outline]) -> Doubles:
     )
 
 
-def _taper(density: Doubles) -> Doubles:
+def _taper(density: Array) -> Doubles:
     """The factor on an ellipse's area: 1 at each lightness that is common, and less where skin is rare.
 
     A full-sized ellipse there would take in much shadow or highlight for little skin.

@@ -93,7 +93,8 @@ class EvaluateWidget(Panel):
     def _list_models(self, _: Any = None) -> None:
         names = self._shelf.names
         own = [name for name in names if name not in BUILT_IN_MODELS]
-        self.models.set_options({name: name for name in names}, own or EVALUATED_MODELS)
+        trained = [name for name in own if self._shelf.get(name).trained_on]
+        self.models.set_options({name: name for name in names}, own if trained else [*own, *EVALUATED_MODELS])
 
     def _load(self) -> None:
         if path := dialogs.ask_file(self, "Load a model", "Models (*.json);;All files (*)"):

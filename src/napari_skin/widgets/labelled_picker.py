@@ -8,14 +8,14 @@ from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 from napari_skin.errors import SkinError
 from napari_skin.labelling.folders import find_labelled
 from napari_skin.labelling.pairs import Pair
 from napari_skin.layers.labelling_files import browsed_folder, keepers
-from napari_skin.layers.training import NO_LABELS, is_users_own, labelled_layers, pairs_of
+from napari_skin.layers.training import NO_LABELS, is_users_own, pair_name, pairs_of, possible_pairs
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Choice, button, row, tooltip
 from napari_skin.widgets.kit.panel import Panel
@@ -26,8 +26,6 @@ _ROW_HEIGHT = 20
 class CheckList(QListWidget):
     """Labels to tick, each standing for a value. A click anywhere on a row ticks it."""
 
-    changed = Signal()
-
     def __init__(self, tip: str, most_rows: int = 3) -> None:
         super().__init__()
         self.setToolTip(tooltip(tip))
@@ -36,24 +34,28 @@ class CheckList(QListWidget):
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self._most_rows = most_rows
         self._items: list[tuple[Any, QListWidgetItem]] = []
-        self.itemChanged.connect(lambda: self.changed.emit())
+        self._by_user: dict[Any, bool] = {}
+        self.itemChanged.connect(self._remember)
 
     @property
     def ticked(self) -> list[Any]:
         return [value for value, item in self._items if item.checkState() == Qt.CheckState.Checked]
 
     def set_options(self, options: Mapping[str, Any], ticked: Collection[Any]) -> None:
-        """Refill without a signal. A value that was there stays as it was; a new one follows ``ticked``."""
-        known, kept = {value for value, _ in self._items}, set(self.ticked)
+        """Refill without a signal. What the user has not ticked or unticked follows ``ticked``."""
+        self._by_user = {value: on for value, on in self._by_user.items() if value in options.values()}
         self._items = []
         self.clear()
         for label, value in options.items():
             item = QListWidgetItem(label)
-            on = value in (kept if value in known else ticked)
+            on = self._by_user.get(value, value in ticked)
             item.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
             self.addItem(item)
             self._items.append((value, item))
         self.setFixedHeight(_ROW_HEIGHT * max(1, min(len(options), self._most_rows)) + 6)
+
+    def _remember(self, item: QListWidgetItem) -> None:
+        self._by_user[self._items[self.row(item)][0]] = item.checkState() == Qt.CheckState.Checked
 
     def mouseReleaseEvent(self, event: Any) -> None:
         if item := self.itemAt(event.position().toPoint()):
@@ -86,9 +88,10 @@ class LabelledPicker:
         folder = self.source.value
         if folder is None:
             self._panel.jobs.stop("parts")
-            layers = labelled_layers(self._panel.viewer)
-            own = [pair for pair in layers if is_users_own(pair[1])]
-            self._show_parts({pair[1].name: pair for pair in reversed(layers)}, own, fewest=1)
+            possible = possible_pairs(self._panel.viewer)
+            layers = [(image, labels) for labels in reversed(possible) for image in possible[labels]]
+            sure = [pair for pair in layers if is_users_own(pair[1]) and len(possible[pair[1]]) == 1]
+            self._show_parts({pair_name(*pair): pair for pair in layers}, sure, fewest=1)
             return
 
         def count(_: object) -> dict[str, Path]:

@@ -11,7 +11,6 @@ from napari_skin.layers.handles import Viewer
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.base import SkinModel
 from napari_skin.models.cube import export_cube
-from napari_skin.models.names import DEFAULT_OVERLAY
 from napari_skin.runtime.progress import Progress
 from napari_skin.training.counting import Cloud
 from napari_skin.training.fitting import train_recipe
@@ -62,7 +61,7 @@ class TrainWidget(Panel):
         self.train_button = form.add_wide(
             button("Train", tip, self.guarded(self._train), key="Alt+T", main=True)
         )
-        self.model = form.add("Model", ModelPicker(self, DEFAULT_OVERLAY))
+        self.model = form.add("Model", ModelPicker(self, "ellipsoid"))
         self.save_button = button("Save model…", "Save the model as a JSON file.", self._save)
         tip = "Save the model as a .cube 3D LUT, which gives a skin matte in grading and camera tools."
         self.export_button = button("Export LUT…", tip, self._export)

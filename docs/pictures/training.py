@@ -1,0 +1,100 @@
+"""The pictures of label-train-evaluate.md, from scikit-image's astronaut at several exposures."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import napari
+import numpy as np
+from PIL import Image
+from qtpy.QtWidgets import QApplication
+
+import napari_skin as ns
+from napari_skin.colorimetry import srgb
+from napari_skin.layers.labelling_seeds import label_region, save_labels
+from napari_skin.photos.sample import sample_path
+from napari_skin.photos.writing import write_picture
+
+SEEDS = {
+    1: [(82, 222), (122, 198), (125, 250), (160, 222), (135, 192), (110, 262), (180, 228)],
+    2: [(330, 170), (60, 120), (100, 40), (400, 400), (120, 320), (35, 225), (60, 180), (70, 275), (250, 20)],
+}
+EXPOSURES = (0.15, 0.25, 0.4, 0.6, 0.8, 1.0)
+
+
+def settle(*panels) -> None:
+    for _ in range(10):
+        while True:
+            time.sleep(0.02)
+            QApplication.processEvents()
+            if all(panel.jobs.idle for panel in panels):
+                break
+
+
+def dock(viewer, name: str):
+    docked, panel = viewer.window.add_plugin_dock_widget("napari-skin", name)
+    docked.raise_()
+    settle(panel)
+    return panel
+
+
+def grab(widget, scratch: Path) -> Image.Image:
+    widget.grab().save(str(scratch / ".grab.png"))
+    with Image.open(scratch / ".grab.png") as picture:
+        return picture.convert("RGB")
+
+
+def side_by_side(pictures: list[Image.Image], path: Path) -> None:
+    height = min(picture.height for picture in pictures)
+    strips = [np.pad(np.asarray(picture)[:height], ((8, 0), (4, 4), (0, 0)), "edge") for picture in pictures]
+    Image.fromarray(np.hstack(strips)).save(path, optimize=True)
+
+
+def draw(out: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="") as scratch:
+        folder, light = Path(scratch, "portraits"), srgb.decode(ns.read_image(sample_path()) / 255)
+        for number, exposure in enumerate(EXPOSURES, 1):
+            picture = np.rint(srgb.encode(light * exposure) * 255).astype(np.uint8)
+            write_picture(folder / f"astronaut-{number}.png", picture)
+        viewer = napari.Viewer()
+        viewer.window.resize(1280, 760)
+        labeller = dock(viewer, "Label skin")
+        labeller.browser.browse(folder)
+        for exposure in EXPOSURES:
+            labeller.browser.next_button.click()
+            settle(labeller)
+            for value, seeds in SEEDS.items():
+                for seed in seeds:
+                    label_region(viewer, seed, value=value, tolerance=8 * exposure ** (1 / 3))
+            save_labels(viewer)
+        settle(labeller)
+        labeller.saving.setText("Saved in portraits/skin-labels")  # not the scratch folder's path
+        settle(labeller)
+        Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)[..., :3]).save(
+            out / "label-skin.jpg", quality=88
+        )
+
+        trainer = dock(viewer, "Train model")
+        for kind in ("ellipse", "ellipsoid", "multi-ellipse"):
+            trainer.kind.value = kind
+            trainer.train_button.click()
+            settle(trainer)
+        trained, plots = grab(trainer, folder), []
+        for title in ("Lightness slices", "Shape against L*", "In 3D"):
+            if title == "In 3D":
+                trainer.model.choice.value = "trained ellipsoid"
+            trainer.plots.choice.setCurrentText(title)
+            settle(trainer)
+            plots.append(grab(trainer.plots.plot, folder))
+        side_by_side(plots, out / "training-plots.png")
+
+        evaluator = dock(viewer, "Evaluate")
+        evaluator.cross_validate.setChecked(True)
+        evaluator.evaluate_button.click()
+        settle(evaluator)
+        side_by_side([trained, grab(evaluator, folder)], out / "train-evaluate.png")
+        viewer.close()
+
+
+if __name__ == "__main__":
+    draw(Path(__file__).parents[1] / "images")
