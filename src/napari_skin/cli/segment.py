@@ -22,7 +22,7 @@ def segment(
     ] = None,
     threshold: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Stop when the lightest link weighs more than this. Try 5."),
+        typer.Option(metavar="X", help="Stop when the lightest link weighs more than this. Try 8."),
     ] = None,
     levels: Annotated[
         int | None,

@@ -65,7 +65,7 @@ def segment_features(image: ArrayLike, labels: ArrayLike) -> Array:
     if given.shape != picture.shape[:2] or given.dtype.kind not in "biu" or given.min() < 0:
         raise SkinError(
             f"Labels must be whole numbers, 0 or more, in the picture's shape {picture.shape[:2]}; "
-            f"these are {given.dtype} of shape {given.shape}, from {given.min(initial=0)}."
+            f"these are {given.dtype} of shape {given.shape}."
         )
     if given.max() > np.iinfo(np.int32).max:
         raise SkinError(f"Labels must be below 2^31, but these reach {given.max()}.")

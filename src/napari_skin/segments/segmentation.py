@@ -38,7 +38,7 @@ def segment(
         Stop merging at this many segments; 20 if there is no ``threshold`` either.
     threshold
         Stop merging when the lightest link weighs more than this. Areas count as shares of the picture,
-        so a threshold means the same at every size. Try 5, or 0.3 with the paper's criterion.
+        so a threshold means the same at every size. Try 8, or 0.5 with the paper's criterion.
     levels
         How many times the picture is halved before merging starts; 0 is plain RSST. It is chosen from
         the picture's size, and lowered where the coarsest level would have fewer pixels than segments.

@@ -1,0 +1,167 @@
+"""Segments as a Labels layer with their features, and faces as boxes."""
+
+from functools import partial
+from typing import Literal, get_args
+
+import numpy as np
+from napari.utils import DirectLabelColormap
+
+from napari_skin.errors import SkinError
+from napari_skin.faces.face import BOX_COLOUR, Face
+from napari_skin.faces.finding import find_faces
+from napari_skin.faces.settings import CLOSE_MEMORY, DEFAULT_METHOD, FACE_MODEL, LIKELY, Method
+from napari_skin.faces.tables import face_table
+from napari_skin.labelling.classes import NOT_SKIN, SKIN
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.labelling import paint, skin_labels
+from napari_skin.layers.photo import Photo
+from napari_skin.layers.results import find_result, photograph_of, role_of, show_result
+from napari_skin.layers.segments_work import (
+    OUTLINE,
+    PICKED_OUTLINE,
+    Judged,
+    Plane,
+    adapted,
+    judge,
+    planes_of,
+    segment_photo,
+)
+from napari_skin.layers.shelf import shelf_of
+from napari_skin.models.loading import ModelLike
+from napari_skin.segments.drawing import OUTLINE_COLOUR
+from napari_skin.segments.segmentation import segment
+from napari_skin.segments.settings import DEFAULT_CRITERION, CriterionName
+
+View = Literal["outlines", "colours", "probability"]
+
+DEFAULT_VIEW: View = "outlines"
+SEGMENTS_ROLE, OUTLINES_ROLE, FACES_ROLE = "segments", "segment outlines", "faces"
+
+_PICKED_COLOUR = "#00d9f2"
+_ON_HOVER = ["face_probability", "skin_probability", "ellipse_similarity", "area_share", "colour", "texture"]
+
+
+def show_segments(
+    viewer: Viewer,
+    layer: Layer | str | None = None,
+    n_segments: int | None = None,
+    *,
+    threshold: float | None = None,
+    levels: int | None = None,
+    criterion: CriterionName = DEFAULT_CRITERION,
+    view: View = DEFAULT_VIEW,
+    model: ModelLike = FACE_MODEL,
+    adapt_to: int | None = None,
+    memory: float = CLOSE_MEMORY,
+    all_planes: bool = False,
+) -> Layer:
+    """Segment a photograph as `segment` does, and return the Labels layer.
+
+    Its ``features`` show on hover, and ``metadata["table"]`` is all of `describe_segments`. ``view`` shows
+    outlines, mean colours, or face probability from black to white. ``adapt_to`` is the label of a
+    segment that the skin ``model`` is adapted to, with ``memory`` as the paper's m.
+    """
+    if view not in get_args(View):
+        raise SkinError(f"Unknown view {view!r}. Choose from {', '.join(get_args(View))}.")
+    skin_model = shelf_of(viewer).get(model)
+    divide = partial(segment, n_segments=n_segments, threshold=threshold, levels=levels, criterion=criterion)
+    segmented = segment_photo(Photo.of(viewer, layer), divide, all_planes)
+    example = None if adapt_to is None else segmented.segment(adapt_to)
+    return add_segments(viewer, judge(segmented, adapted(skin_model, example, memory), adapt_to), view)
+
+
+def show_faces(
+    viewer: Viewer,
+    layer: Layer | str | None = None,
+    min_probability: float = LIKELY,
+    *,
+    method: Method = DEFAULT_METHOD,
+    model: ModelLike = FACE_MODEL,
+    all_planes: bool = False,
+) -> Layer:
+    """Box the faces that `find_faces` finds, and return that Shapes layer, with a row of features each."""
+    photo, skin_model = Photo.of(viewer, layer), shelf_of(viewer).get(model)
+    waiting, faces = planes_of(photo, all_planes), {}
+    while waiting:  # each plane's pixels are let go when it is done
+        part = waiting.pop(0)
+        faces[part.plane] = find_faces(part.pixels, min_probability, method=method, model=skin_model)
+    return add_faces(viewer, photo, faces)
+
+
+def label_segment(viewer: Viewer, segments: Layer, label: int, *, skin: bool = True) -> Layer:
+    """Mark one of `show_segments`' segments as skin, or not skin, and return the skin Labels layer."""
+    segments = unwrap(segments)
+    image_layer = photograph_of(viewer, segments) if role_of(segments) == SEGMENTS_ROLE else None
+    if image_layer is None:
+        raise SkinError(f"{segments.name} does not hold the segments of an open photograph.")
+    planes = segments.metadata["planes"]
+    if label not in range(1, len(planes) + 1):
+        raise SkinError(f"There is no segment {label!r}: the labels run from 1 to {len(planes)}.")
+    photo = Photo.of(viewer, image_layer).at_plane(planes[int(label) - 1])
+    target = skin_labels(viewer, image_layer)
+    mask = photo.to_layer(photo.from_layer(segments.data) == label)
+    paint(target, mask, SKIN if skin else NOT_SKIN, plane=photo.plane)
+    return target
+
+
+def add_segments(viewer: Viewer, judged: Judged, view: View) -> Layer:
+    segmented, table = judged.segmented, judged.table
+    show = partial(show_result, viewer, segmented.photo, whole_stack=segmented.whole_stack, opacity=1)
+    shown = find_result(viewer, segmented.photo.layer, SEGMENTS_ROLE)
+    if shown is None or shown.data is not segmented.labels:
+        shown = show(SEGMENTS_ROLE, "labels", segmented.labels, name="Segments")
+    shown.editable = False  # the features would no longer be true
+    shown.metadata.update(table=table, planes=segmented.planes)
+    hover = table[_ON_HOVER].astype(dict.fromkeys(set(_ON_HOVER) - {"colour"}, float)).round(3)
+    shown.features = hover.assign(index=table["label"])
+
+    fills = {
+        "outlines": np.zeros((0, 4)),
+        "colours": np.c_[segmented.rows["colour"], np.ones(len(table))],
+        "probability": np.c_[np.tile(table[["face_probability"]], 3), np.ones(len(table))],
+    }[view]
+    shown.colormap = DirectLabelColormap(color_dict={None: "transparent", **dict(enumerate(fills, 1))})
+
+    lines = show(OUTLINES_ROLE, "labels", judged.outlines, name="Outlines")
+    lines.editable = False
+    plain = np.divide([*OUTLINE_COLOUR, 255], 255) if view == "outlines" else "transparent"
+    lines.colormap = DirectLabelColormap(
+        color_dict={None: "transparent", OUTLINE: plain, PICKED_OUTLINE: _PICKED_COLOUR}
+    )
+    return shown
+
+
+def add_faces(viewer: Viewer, photo: Photo, faces: dict[Plane, list[Face]]) -> Layer:
+    boxes = [
+        photo.box_on_layer(face.bbox) + np.array([*plane, 0, 0])
+        for plane, found in faces.items()
+        for face in found
+    ]
+    shown = show_result(
+        viewer,
+        photo,
+        FACES_ROLE,
+        "shapes",
+        [],
+        name="Faces",
+        whole_stack=True,
+        opacity=1,
+    )
+    if boxes:
+        shown.add_rectangles(
+            boxes, edge_width=max(photo.shape) / 200, edge_color=BOX_COLOUR, face_color="transparent"
+        )
+    table = face_table([face for found in faces.values() for face in found])
+    shown.features = table
+    shown.text = {
+        "string": {
+            "encoding_type": "ManualStringEncoding",
+            "array": [f"{p:.2f}" for p in table["probability"]],
+        },
+        "color": BOX_COLOUR,
+        "anchor": "upper_left",
+        "translation": [0] * len(photo.plane) + [-max(photo.shape) / 200, 0],
+        "size": 11,
+    }
+    shown.editable = False
+    return shown
