@@ -46,7 +46,7 @@ def test_threads_get_the_same_answers_under_the_workqueue_layer():
 
 
 @on_linux
-def test_an_install_with_nowhere_to_write(tmp_path):
+def test_an_install_with_nowhere_to_write(tmp_path, portrait):
     # Permissions do not bind root, so a file stands where each cache folder would go.
     package = shutil.copytree(
         Path(ns.__file__).parent, tmp_path / "napari_skin", ignore=shutil.ignore_patterns("__pycache__")
@@ -55,9 +55,12 @@ def test_an_install_with_nowhere_to_write(tmp_path):
         (module.parent / "__pycache__").touch()
     script = """if True:
         import napari_skin as ns
-        print(ns.__file__, ns.load_model("ellipsoid").mask(ns.read_image(ns.sample_path()))[122, 198])"""
+        print(ns.__file__, ns.load_model("ellipsoid").mask(ns.read_image(ns.sample_path())).sum())"""
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), "/dev/null/home")
-    assert python(script, PYTHONPATH=str(tmp_path), **nowhere) == f"{package / '__init__.py'} True\n"
+    assert (
+        python(script, PYTHONPATH=str(tmp_path), **nowhere)
+        == f"{package / '__init__.py'} {ns.load_model('ellipsoid').mask(portrait).sum()}\n"
+    )
 
 
 @on_linux

@@ -1,6 +1,7 @@
 import dask.array as da
 import numpy as np
 import pytest
+import tifffile
 import zarr
 from photo_files import FORMS, write_form
 
@@ -51,6 +52,12 @@ def test_the_users_edits_count(model_viewer, tmp_path, scene, name):
     after = ns.show_probability(model_viewer, model=MODEL).data
     assert before[:60].max() > 0.8 > 0.01 > after[:60].max()
     np.testing.assert_array_equal(after[60:], before[60:])
+
+
+def test_float_highlights_are_clipped_as_the_reader_clips_them(model_viewer, tmp_path, scene):
+    tifffile.imwrite(tmp_path / "a.tif", scene / np.float32(200), photometric="rgb")
+    open_with_napari(model_viewer, tmp_path / "a.tif")
+    np.testing.assert_array_equal(Photo.of(model_viewer).pixels, ns.read_image(tmp_path / "a.tif"))
 
 
 def test_running_again_updates_the_layer_even_after_renaming(model_viewer, scene):

@@ -69,6 +69,12 @@ def test_a_scan_where_zero_is_white(tmp_path):
     np.testing.assert_array_equal(ns.read_image(tmp_path / "a.tif")[..., 0], 255 - 255 * np.eye(8))
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
+def test_damaged_exif_does_not_spoil_the_pixels(tmp_path, scene, name):
+    Image.fromarray(scene).save(tmp_path / name, exif=b"Exif\0\0nonsense here", quality=95)
+    assert difference(ns.read_image(tmp_path / name), scene) < 3
+
+
 def test_a_damaged_profile_warns(tmp_path, scene):
     Image.fromarray(scene).save(tmp_path / "a.png", icc_profile=ADOBE_RGB[:150])
     with pytest.warns(ns.SkinWarning, match=r"a\.png.*profile"):

@@ -12,7 +12,7 @@ from napari_skin.errors import SkinError
 from napari_skin.layers.handles import Layer
 from napari_skin.photos.colour_management import is_srgb, to_srgb
 from napari_skin.photos.reading import open_stored
-from napari_skin.photos.stored import CHANNELS, Stored
+from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, Stored
 
 _DECODERS_DIFFER_BY = 2  # 8-bit levels
 
@@ -31,7 +31,10 @@ class FileColours:
 
     def to_srgb(self, shown: Array) -> Array:
         """The sRGB pixels of one plane of the layer, H x W x channels, still as the file stores them."""
-        if self.is_plain:
+        if shown.dtype.kind == "f":
+            if not shown.max() <= BRIGHTEST_FLOAT:  # not the file's scale, so it is refused as any array is
+                return shown
+        elif self.is_plain:
             return shown
         checksum = zlib.crc32(np.ascontiguousarray(shown).data)
         last = self._last

@@ -1,7 +1,9 @@
 """JPEG, PNG, WebP, BMP and GIF."""
 
 import math
+import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 import imagecodecs
@@ -39,7 +41,7 @@ def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Store
     deep = picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16
     grey_png = deep and head[_PNG_DEPTH_AT + 1] == _PNG_GREY_WITH_ALPHA
     colours: Colours = "gray" if grey_png else _MODES.get(picture.mode, "rgb")
-    exif = Image.Image.getexif(picture)  # PNG's own method would decode the pixels to look behind them
+    orientation, adobe_rgb = _from_exif(picture)
 
     def decode() -> Array:
         if deep:  # Pillow would cut it to 8 bits
@@ -53,8 +55,10 @@ def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Store
 
     return Stored(
         (height, width),
-        Encoding(colours, _profile(picture, exif) if colours == "rgb" else picture.info.get("icc_profile")),
-        Orientation.from_exif(exif.get(ExifTags.Base.Orientation)),
+        Encoding(
+            colours, _profile(picture, adobe_rgb) if colours == "rgb" else picture.info.get("icc_profile")
+        ),
+        orientation,
         decode,
         deep or picture.has_transparency_data,
     )
@@ -73,17 +77,20 @@ def _pixels(picture: Image.Image) -> Array:
     return out
 
 
-def _profile(picture: Image.Image, exif: Image.Exif) -> bytes | None:
+def _profile(picture: Image.Image, adobe_rgb: bool) -> bytes | None:
     info = picture.info
     if "icc_profile" in info and info["icc_profile"] != b"":
         return bytes(info["icc_profile"] or b"")  # Pillow gives None for a profile with a part missing
     if picture.format == "PNG" and "srgb" not in info:
         return profile_for_png(info.get("gamma"), info.get("chromaticity"))
-    return ADOBE_RGB if _declares_adobe_rgb(exif) else None
+    return ADOBE_RGB if adobe_rgb else None
 
 
-def _declares_adobe_rgb(exif: Image.Exif) -> bool:
-    """Cameras say so by the interoperability index alone."""
-    if ExifTags.IFD.Interop not in exif.get_ifd(ExifTags.IFD.Exif):
-        return False
-    return exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+def _from_exif(picture: Image.Image) -> tuple[Orientation, bool]:
+    """The orientation, and whether Adobe RGB is declared, which cameras do by the interoperability index."""
+    code = index = None
+    with suppress(SyntaxError, ValueError, KeyError, struct.error):  # damaged notes do not spoil the pixels
+        exif = Image.Image.getexif(picture)  # PNG's own method would decode the pixels to look behind them
+        code = exif.get(ExifTags.Base.Orientation)
+        index = exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
+    return Orientation.from_exif(code), index == "R03"

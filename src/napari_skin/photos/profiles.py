@@ -11,7 +11,7 @@ from napari_skin.errors import SkinError
 SRGB = imagecodecs.cms_profile("srgb")
 ADOBE_RGB = imagecodecs.cms_profile("adobergb")
 
-# Code points of ITU-T H.273, which HEIC, AVIF, PNG and video share.
+# Code points of ITU-T H.273, which HEIC, AVIF and video share.
 _SRGB_PRIMARIES = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 _P3_PRIMARIES = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
 _PRIMARIES = {9: (0.708, 0.292, 0.17, 0.797, 0.131, 0.046), 11: _P3_PRIMARIES, 12: _P3_PRIMARIES}

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.photos.orientation import Orientation
 
@@ -11,6 +13,8 @@ Colours = Literal["rgb", "gray", "cmyk", "lab"]
 CHANNELS: dict[Colours, int] = {"rgb": 3, "gray": 1, "cmyk": 4, "lab": 3}
 
 MAX_PIXELS = 300_000_000
+BRIGHTEST_FLOAT = 16
+"""Highlights in a float file may pass 1; values far beyond it are on another scale."""
 
 
 @dataclass(frozen=True)

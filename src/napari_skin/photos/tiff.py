@@ -9,7 +9,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.photos.orientation import Orientation
-from napari_skin.photos.stored import CHANNELS, Colours, Encoding, Stored, stretch_to_type
+from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, Colours, Encoding, Stored, stretch_to_type
 
 _COLOURS: dict[int, Colours] = {
     PHOTOMETRIC.MINISWHITE: "gray",
@@ -21,7 +21,6 @@ _COLOURS: dict[int, Colours] = {
 }
 _JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 _MOST_SAMPLES = 8
-_BRIGHTEST_FLOAT = 16  # highlights may pass 1; values far beyond it are on another scale
 
 
 def open_tiff(file: IO[bytes]) -> Stored:
@@ -63,7 +62,7 @@ def _full_range(pixels: Array, bits: int, colours: Colours) -> Array:
         lowest, highest = pixels.min(), pixels.max()
         if not np.isfinite([lowest, highest]).all():
             raise SkinError("it holds NaN or infinite values")
-        if highest > _BRIGHTEST_FLOAT and colours != "lab":
+        if highest > BRIGHTEST_FLOAT and colours != "lab":
             raise SkinError(f"its float pixels reach {highest:g}, where white should be 1")
         return pixels.astype(np.float32, copy=False)
     if pixels.dtype.kind not in "ub":

@@ -9,7 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Never parallel=True: two threads in such a kernel abort the process under numba's workqueue layer.
 # Of the fast-math flags only fused multiply-add is on, so NaN and the order of sums keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
 def kernel(function: Function) -> Function:
