@@ -45,8 +45,11 @@ def grab(widget, scratch: Path) -> Image.Image:
 
 
 def side_by_side(pictures: list[Image.Image], path: Path) -> None:
-    height = min(picture.height for picture in pictures)
-    strips = [np.pad(np.asarray(picture)[:height], ((8, 0), (4, 4), (0, 0)), "edge") for picture in pictures]
+    height = max(picture.height for picture in pictures)
+    strips = [
+        np.pad(np.asarray(picture), ((8, height - picture.height), (4, 4), (0, 0)), "edge")
+        for picture in pictures
+    ]
     Image.fromarray(np.hstack(strips)).save(path, optimize=True)
 
 

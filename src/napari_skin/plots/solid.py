@@ -47,8 +47,12 @@ def plot_solid(
     axes.locator_params(nbins=4)
     axes.tick_params(colors=theme.grid, labelcolor=theme.text, labelsize=FONT_SIZE - 1, pad=-1)
     axes.view_init(elev=18, azim=azimuth)
-    sides = np.ptp([axes.get_xlim(), axes.get_ylim(), axes.get_zlim()], axis=1)
-    axes.set_box_aspect(sides, zoom=0.95)
+    # True to scale, in a box that is wide enough for its labels.
+    limits = np.array([axes.get_xlim(), axes.get_ylim(), axes.get_zlim()])
+    sides = np.maximum(np.ptp(limits, axis=1), 0.7 * np.ptp(limits, axis=1).max())
+    x_range, y_range, z_range = limits.mean(axis=1, keepdims=True) + sides[:, None] * [-0.5, 0.5]
+    axes.set(xlim=x_range, ylim=y_range, zlim=z_range)
+    axes.set_box_aspect(sides, zoom=0.92)
     add_model_legend(figure, dict(enumerate(chosen)), theme)
     return figure
 

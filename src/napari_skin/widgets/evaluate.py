@@ -16,11 +16,19 @@ from napari_skin.training.scores import Evaluation, Subset
 from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 from napari_skin.training.sources import naming_faults
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, Slider, button, check_box, row, tooltip
+from napari_skin.widgets.kit.controls import (
+    SIDE_BUTTON_WIDTH,
+    Choice,
+    Slider,
+    button,
+    check_box,
+    row,
+    tooltip,
+)
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, Table
-from napari_skin.widgets.labelled_picker import CheckList, LabelledPicker, left_out
+from napari_skin.widgets.labelled_picker import CheckList, LabelledPicker, left_out, stretch_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +61,7 @@ class EvaluateWidget(Panel):
         self.models = form.add("Models", CheckList("The models to compare.", most_rows=4))
         self.cross_validate = check_box("Cross-validate", HELP["cross_validate"])
         self.load_button = button("Load…", "Load a saved model.", self.guarded(self._load))
-        self.load_button.setFixedWidth(64)
+        self.load_button.setFixedWidth(SIDE_BUTTON_WIDTH)
         form.add("", row(self.cross_validate, self.load_button, stretch=0))
         self.folds = form.add("Folds", Slider(2, MOST_FOLDS, FOLDS, HELP["folds"], decimals=0))
         tip = "Score the ticked models on the labelled photographs."
@@ -75,7 +83,8 @@ class EvaluateWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
         )
-        self.table.setMaximumHeight(126)
+        self.table.setMaximumHeight(118)
+        stretch_names(self.table)
 
         self.cross_validate.toggled.connect(lambda on: form.set_shown(self.folds, on))
         self.subset.currentIndexChanged.connect(self._on_subset)

@@ -18,7 +18,7 @@ from napari_skin.layers.labelling_seeds import SOFT_MASK_ROLE, Grown, SeedPainte
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import remove_results
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, Slider, Text, button, check_box, row
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, Text, button, check_box, row
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import PhotoPicker
 from napari_skin.widgets.label_folder import FolderBrowser
@@ -61,7 +61,7 @@ class LabelWidget(Panel):
             swatch.fill(QColor(*colour))
             self.label_class.setItemIcon(position, QIcon(swatch))
         self.switch_button = button("Switch", "Switch between skin and not skin.", self._switch, key="Alt+X")
-        self.switch_button.setFixedWidth(64)
+        self.switch_button.setFixedWidth(SIDE_BUTTON_WIDTH)
         form.add("Label as", row(self.label_class, self.switch_button, stretch=0))
         tip = "How far a colour may be from the one that you click. Moving this grows the last click again."
         self.tolerance = form.add("Tolerance", Slider(0, 50, TOLERANCE, tip, decimals=1, limits=(0, 450)))

@@ -50,6 +50,7 @@ class FolderBrowser:
         panel.form.add_wide(row(self.list), grows=True)
         self.list.setToolTip(tooltip(f"The folder's photographs. {_LABELLED} marks those with saved labels."))
         self.list.setUniformItemSizes(True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # or napari's tool keys would search the list
         self.list.setMinimumHeight(60)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._open)

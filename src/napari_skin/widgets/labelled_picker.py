@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QListWidget, QListWidgetItem
+from qtpy.QtWidgets import QHeaderView, QListWidget, QListWidgetItem
 
 from napari_skin.errors import SkinError
 from napari_skin.labelling.folders import find_labelled
@@ -17,8 +17,9 @@ from napari_skin.labelling.pairs import Pair
 from napari_skin.layers.labelling_files import browsed_folder, keepers
 from napari_skin.layers.training import NO_LABELS, is_users_own, pair_name, pairs_of, possible_pairs
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, button, row, tooltip
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, button, row, tooltip
 from napari_skin.widgets.kit.panel import Panel
+from napari_skin.widgets.kit.table import Table
 
 _ROW_HEIGHT = 20
 
@@ -74,6 +75,7 @@ class LabelledPicker:
         self.source = Choice({}, "The labelled photographs: those that are open, or those in a folder.")
         tip = "Choose a folder of photographs with saved labels, or with images/ beside masks/."
         self.button = button("Folder…", tip, self._ask)
+        self.button.setFixedWidth(SIDE_BUTTON_WIDTH)
         panel.form.add(label, row(self.source, self.button, stretch=0))
         self.parts = panel.form.add("", CheckList("Untick some to use a subset, such as one group."))
         self.source.activated.connect(self._on_chosen)
@@ -170,6 +172,12 @@ class LabelledPicker:
         if folder := dialogs.ask_folder(self._panel, "Choose labelled photographs"):
             self._offer(folder.absolute())
             self._on_chosen()
+
+
+def stretch_names(table: Table) -> None:
+    """Give the spare width to the first column, so that every figure stays in view."""
+    table.header.setStretchLastSection(False)
+    table.header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
 
 def left_out(faults: list[str]) -> str:

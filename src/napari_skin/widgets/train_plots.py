@@ -12,10 +12,11 @@ from napari_skin.runtime.tables import write_csv
 from napari_skin.training.coefficients import TABLE_I, coefficient_table
 from napari_skin.training.counting import Cloud
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, Slider, button, row, tooltip
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, button, row, tooltip
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, Table
+from napari_skin.widgets.labelled_picker import stretch_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +57,7 @@ class ModelPlots:
         self.menu.aboutToShow.connect(self._fill_menu)
         self.compare.setMenu(self.menu)
         self.save_button = button("Save…", "Save the plot as PNG or SVG, or the table as CSV.", self._save)
-        self.save_button.setFixedWidth(64)
+        self.save_button.setFixedWidth(SIDE_BUTTON_WIDTH)
         self.turn = Slider(-180, 180, -60, "Turn the plot about the lightness axis.", decimals=0)
         self.plot = Plot(panel, 260)
         columns = {key: Column(title, style, _COLUMN_TIPS[key]) for key, (title, style) in TABLE_I.items()}
@@ -64,6 +65,7 @@ class ModelPlots:
             {"model": Column("Model"), **columns, "space": Column("In", tip="The colour space.")},
             "As in Table I.",
         )
+        stretch_names(self.table)
         panel.form.add_wide(row(self.choice, self.compare, self.save_button, stretch=0))
         panel.form.add("Turn", self.turn)
         panel.form.add_wide(row(self.plot, self.table), grows=True)
