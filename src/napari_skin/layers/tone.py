@@ -64,6 +64,12 @@ def can_measure(viewer: Viewer, labels: Layer, image_layer: Layer | None) -> boo
     )
 
 
+def label_colours(labels: Layer, values: Array) -> list[str]:
+    """How the layer shows each value, as "#rrggbb"."""
+    shown = labels.colormap.model_copy(update={"use_selection": False}).map(values.astype(labels.dtype))
+    return [f"#{colour.tobytes().hex()}" for colour in np.rint(255 * shown[:, :3]).astype(np.uint8)]
+
+
 def planes_without_regions(labels: Layer, photo: Photo, all_planes: bool) -> list[Plane]:
     """If these are automatic regions, the planes on which they are neither found nor painted yet."""
     wanted = planes_of(photo, all_planes) if role_of(labels) == _ROLE else []
@@ -132,6 +138,10 @@ class Measurable:
             raise SkinError(f"{labels.name} has shape {data.shape}, but {photo.layer.name} has {expected}.")
         if role_of(labels) is None:
             _check_lined_up(labels, levels[0].shape[-2:], photo)
+        elif data.shape not in (expected, photo.layer_shape):
+            own = photo.layer.world_to_data(labels.data_to_world((0,) * labels.ndim))[:-2]
+            if tuple(np.rint(own)) != photo.plane:
+                raise SkinError(f"{labels.name} lies on another plane.")
         reasons = {plane: reason for plane, (_, reason) in _found(labels).items()}
         return cls(photo, data, is_skin_labelling(labels), reasons)
 

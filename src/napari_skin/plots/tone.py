@@ -37,28 +37,15 @@ def plot_tones(table: "pd.DataFrame", theme: Theme = LIGHT, *, selected: object 
 
 
 def _scatter(axes: Axes, x: Array, y: Array, rows: "pd.DataFrame", theme: Theme, selected: object) -> None:
-    few = len(rows) <= _MOST_NUMBERED
+    few, ringed = len(rows) <= _MOST_NUMBERED, rows.index == selected
+    size, edge = (100, 0.6) if few else (24, 0.2)
+    axes.scatter(x, y, size, rows["srgb"].tolist(), edgecolors=theme.text, linewidths=edge, zorder=3)
     axes.scatter(
-        x,
-        y,
-        70 if few else 24,
-        rows["srgb"].tolist(),
-        edgecolors=theme.text,
-        linewidths=0.7 if few else 0.2,
-        zorder=3,
-    )
-    ringed = rows.index == selected
-    axes.scatter(
-        x[ringed], y[ringed], 170, facecolors="none", edgecolors=theme.colour(0), linewidths=1.5, zorder=4
+        x[ringed], y[ringed], size + 110, "none", edgecolors=theme.colour(0), linewidths=1.5, zorder=4
     )
     if few and "file" not in rows:
-        for label, across, up in zip(rows["label"], x, y, strict=True):
-            axes.annotate(
-                str(label),
-                (across, up),
-                (6, 5),
-                textcoords="offset points",
-                color=theme.text,
-                fontsize=FONT_SIZE,
-                zorder=5,
+        for label, lightness, across, up in zip(rows["label"], rows["L"], x, y, strict=True):
+            ink = "black" if lightness > 55 else "white"
+            axes.text(
+                across, up, str(label), color=ink, fontsize=FONT_SIZE - 2, ha="center", va="center_baseline"
             )

@@ -20,12 +20,14 @@ _COLOUR = re.compile(r"(?<![\w#.+])(?:(?:#|0x)?[0-9a-f]{6}|#[0-9a-f]{3})(?![\w+]
 _NEARLY_A_COLOUR = re.compile(
     r"#\w|\b(?=[a-z]*\d)(?=\w{5,8}\b)[0-9a-f]*\w[0-9a-f]*\b|\d+[,;\s]+\d+[,;\s]+\d+|\de\+\d", re.IGNORECASE
 )
+_FIELD = re.compile(r'\s*"[^",;][^"]*"|[^,;\t|]+')
 _COMMENT = re.compile(r"#(\s|#|$)|//")
 _SPACED_HASH = re.compile(r"^#\s+(?=[0-9a-f]{6}$)", re.IGNORECASE)
 _SEPARATORS = (
     " \t\N{NO-BREAK SPACE},;:=|/-\"'[]{}\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
 )
 _HOW = "Write each colour as six hexadecimal digits, such as #a07e56."
+_UNCLEAR = "is not one colour with a name, nor colours alone. Give each colour a line, and put # before it."
 
 
 @dataclass(frozen=True)
@@ -112,28 +114,38 @@ def _parse(text: str) -> list[tuple[str, str]]:
         header += 1
     # A name such as "facade" or "100234" reads as a colour too, so it matters whether there are names.
     named = any(_trimmed(_COLOUR.sub("", line)) for _, line in rows[header:])
-    named |= header > 0 and bool(re.search("[,;\t|]", _trimmed(rows[header - 1][1])))
+    named |= header > 0 and len(_fields(rows[header - 1][1])) > 1
     swatches = []
     for number, line in rows[header:]:
-        found = list(_COLOUR.finditer(line))
-        marked = [colour for colour in found if colour[0].startswith("#")]
-        if len(marked) == 1 and (
-            named or all(c[0].isalpha() or c[0].isdigit() for c in found if c not in marked)
-        ):
-            found = marked
-        if not found:
-            raise SkinError(f"line {number} has no colour: {line[:60]!r}. {_HOW}")
-        if len(found) == 1:
-            around = line[: found[0].start()], line[found[0].end() :]
-            swatches.append((" ".join(filter(None, map(_trimmed, around))), found[0][0]))
-        elif named:
-            raise SkinError(
-                f"line {number} is not one colour with a name, nor colours alone: {line[:60]!r}. "
-                "Give each colour a line, and put # before it."
-            )
-        else:
-            swatches += [("", colour[0]) for colour in found]
+        try:
+            swatches += _swatches_on(line, named, alone=len(rows) - header == 1)
+        except SkinError as error:
+            raise SkinError(f"line {number} ({line[:60]!r}) {error}") from None
     return swatches
+
+
+def _swatches_on(line: str, named: bool, *, alone: bool) -> list[tuple[str, str]]:
+    found = list(_COLOUR.finditer(line))
+    if not found:
+        raise SkinError(f"has no colour. {_HOW}")
+    bare = [colour[0] for colour in found if not colour[0].startswith("#")]
+    if len(found) - len(bare) == 1:
+        if named or all(map(str.isalpha, bare)):
+            found = [colour for colour in found if colour[0].startswith("#")]
+        elif not alone:
+            raise SkinError(_UNCLEAR)
+    if len(found) > 1 and not named:
+        return [("", colour[0]) for colour in found]
+    before, after = line[: found[0].start()].rstrip('("'), line[found[0].end() :].lstrip(')"')
+    fields = _fields(before) + _fields(after)
+    name = min(fields, key=str.isdigit, default="")  # the first that is more than a serial number
+    if len(found) > 1 or re.search(r"#\w{5}", before + after) or (alone and _NEARLY_A_COLOUR.fullmatch(name)):
+        raise SkinError(_UNCLEAR)
+    return [(name, found[0][0])]
+
+
+def _fields(text: str) -> list[str]:
+    return list(filter(None, map(_trimmed, _FIELD.findall(text))))
 
 
 def _trimmed(text: str) -> str:

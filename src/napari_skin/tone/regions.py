@@ -23,9 +23,9 @@ NO_FACE = "No face was found."
 UNSURE_SKIN = "No face was found, and too little that is surely skin."
 
 # Ellipses as (down, across, half height, half width), in a face box's heights and widths from its centre.
-_OVAL = (0.0, 0.0, 0.48, 0.46)
+_OVAL = (0.03, 0.0, 0.55, 0.55)
 _FEATURES = ((-0.13, -0.22, 0.1, 0.2), (-0.13, 0.22, 0.1, 0.2), (0.29, 0.0, 0.09, 0.25))  # eyes, mouth
-_USUAL_DEVIATIONS = 2.5
+_USUAL_DEVIATIONS = 3.0
 _LEAST_DEVIATION = np.array([2.0, 1.0, 1.5])  # in L*, a*, b*, so that even skin is not whittled away
 _MOST_SAMPLES = 20_000
 

@@ -15,6 +15,7 @@ from napari_skin.layers.tone import (
     Plane,
     add_regions,
     can_measure,
+    label_colours,
     planes_of,
     planes_without_regions,
     regions_of,
@@ -38,8 +39,8 @@ if TYPE_CHECKING:
     from napari_skin.plots.theme import Theme
 
 _COLUMNS = {
-    "region": Column("Label", tip="The label, beside its median colour.", swatch="srgb"),
-    "L": Column("L*", ".1f", "Median lightness."),
+    "region": Column("Label", tip="The label, and its colour on the layer.", swatch="painted"),
+    "L": Column("L*", ".1f", "The median colour, and its lightness.", swatch="srgb"),
     "a": Column("a*", ".1f", "Median redness, under D65."),
     "b": Column("b*", ".1f", "Median yellowness, under D65."),
     "hue": Column("Hue", ".0f", "The hue angle, in degrees."),
@@ -66,12 +67,12 @@ class ToneWidget(Panel):
         form = self.form
         self.photo = form.add("Photograph", PhotoPicker(self))
         self.by = Choice(
-            {"Faces, or else skin": "auto", "Each face": "faces", "All the skin": "skin"},
-            "Which regions to find.",
+            {"Faces or skin": "auto", "Each face": "faces", "All the skin": "skin"},
+            "Which regions to find. The first choice takes all the skin where there is no face.",
         )
         self.by.value = DEFAULT_BY
         find_tip = "Find plain skin, without eyes, lips, hair or highlights, as labels that you can edit."
-        self.find_button = button("Find regions", find_tip, self.guarded(self._find), key="Alt+F", main=True)
+        self.find_button = button("Find regions", find_tip, self.guarded(self._find), key="Alt+R", main=True)
         form.add("Measure", row(self.by, self.find_button, stretch=0))
         self.labels = form.add(
             "Labels",
@@ -88,11 +89,12 @@ class ToneWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "A row for each label. Choose one to see more.", 96), grows=True
         )
+        self.table.header.setStretchLastSection(False)
         self.card = form.add_wide(ToneCard())
         self.plot = form.add_wide(Plot(self, 160), grows=True)
-        self.save_button = button("Save table…", "Save every column as CSV.", self._save, key="Alt+S")
+        self.save_button = button("Save table…", "Save every column as CSV.", self._save, key="Alt+E")
         report_tip = "Measure a folder of photographs, and write a CSV table and an HTML report."
-        self.report_button = button("Report on a folder…", report_tip, self._report, key="Alt+R")
+        self.report_button = button("Report on a folder…", report_tip, self._report, key="Alt+O")
         form.add_wide(row(self.save_button, self.report_button))
         self.options = form.add_folded()
         self.swatches = Choice({"Monk only": None}, "Your own swatches, to compare with beside Monk's.")
@@ -210,7 +212,8 @@ class ToneWidget(Panel):
             names = found["label"]
             if "plane" in found:
                 names = found["plane"].astype(str) + ": " + names.astype(str)
-            self.table.show_frame(found.assign(region=names).set_index(names.rename(None)))
+            painted = label_colours(self.labels.value, found["label"].to_numpy())
+            self.table.show_frame(found.assign(region=names, painted=painted).set_index(names.rename(None)))
             if self.table.selected is None:
                 self.table.select(names.iat[0])
             self.say(_CAUTION)
