@@ -14,7 +14,7 @@ from napari_skin.segments.features import segment_levels
 
 FOREHEAD_TO_CHIN = (68, 182, 168, 264)
 CHEEKS = np.s_[112:135, 192:254]
-MONK = ["f6ede4", "eadaba", "d7bd96", "a07e56", "825c43", "604134", "3a312a", "292420"]
+MONK = ["f6ede4", "f3e7db", "eadaba", "d7bd96", "a07e56", "825c43", "604134", "3a312a", "292420"]
 
 
 def test_one_face_with_a_box_that_fits_and_the_colour_of_its_skin(portrait):
@@ -31,7 +31,8 @@ def test_the_face_is_found_in_every_skin_tone(portrait, tone):
     head = srgb.decode(portrait[:256, 100:356] / 255)
     wanted = srgb.decode(np.array(list(bytes.fromhex(tone))) / 255)
     cheek = srgb.decode(np.median(portrait[CHEEKS], axis=(0, 1)) / 255)
-    face = ns.find_faces(srgb.encode(head * wanted / cheek))[0]
+    head[ellipse(100, 124, 92, 70)] *= wanted / cheek  # the head alone, before the same light wall
+    (face,) = ns.find_faces(srgb.encode(head))
     assert face.bbox == pytest.approx(np.subtract(FOREHEAD_TO_CHIN, (0, 100) * 2), abs=10)
     assert face.colour == pytest.approx(srgb.encode(wanted), abs=0.05)
 

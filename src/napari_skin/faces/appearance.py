@@ -32,7 +32,9 @@ _SWEEP_BASE = 1.35
 _ALLOWED_SHARE = 0.6
 _LEAST_PROMISE = 0.3
 
-_CLOSE_VIEWS = np.array(list(product((1 / 1.08, 1.08), np.radians([-28, -14, 0, 14, 28]), (1, -1))))
+_CLOSE_POSES = np.array(list(product((1 / 1.08, 1.08), np.radians([-28, -14, 0, 14, 28]), (1, -1))))
+_GLANCE = np.arange(len(_CLOSE_POSES)) % 3 == 2  # the poses tried first, after which most places are given up
+_LEAST_GLANCE = 0.08
 _CLOSE_ROWS = 6  # of windows, each one run wide
 _CLOSE_STAGES = 8
 _CLOSE_BASE = 1.8
@@ -100,33 +102,22 @@ def _sweep(greys: list[Array], allowed_sums: Array, scale: float) -> Array:
 
 def _look_closely(grey: Array, zoom: float, allowed_sums: Array, places: Array) -> Array:
     """Rows of (row, column, side, evidence), each place moved to where its windows get furthest."""
-    views = np.empty((len(places), len(_CLOSE_VIEWS), 5))
-    views[..., :2], views[..., 2:] = places[:, None, :2], _CLOSE_VIEWS
-    views[..., 2] *= places[:, 2:] / WINDOW
-    views = views.reshape(-1, 5)
-    hits = look(
-        grey,
-        zoom,
-        views,
-        WINDOW + _CLOSE_ROWS - 1,
-        WINDOW + RUN - 1,
-        1,
-        allowed_sums,
-        0.0,
-        _CLOSE_STAGES,
-        face_cascade(),
-    )
-    view, weights = hits[:, 0].astype(np.intp), _CLOSE_BASE ** (hits[:, 3] - _STAGES)
-    totals = np.column_stack(
-        [
-            np.bincount(view // len(_CLOSE_VIEWS), weights * value, len(places))
-            for value in (hits[:, 1], hits[:, 2], views[view, 2] * WINDOW, 1)
-        ]
-    )
-    totals = totals[totals[:, 3] > 0].astype(float)
-    totals[:, :3] /= totals[:, 3:]
-    totals[:, 3] /= len(_CLOSE_VIEWS) * _CLOSE_ROWS * RUN
-    return totals
+
+    def totals_over(poses: Array, places: Array) -> Array:
+        views: Array = np.empty((len(places), len(poses), 5))
+        views[..., :2], views[..., 2:] = places[:, None, :2], poses
+        views[..., 2] *= places[:, 2:] / WINDOW
+        views, canvas = views.reshape(-1, 5), (WINDOW + _CLOSE_ROWS - 1, WINDOW + RUN - 1)
+        hits = look(grey, zoom, views, *canvas, 1, allowed_sums, 0.0, _CLOSE_STAGES, face_cascade())
+        view, weights = hits[:, 0].astype(np.intp), _CLOSE_BASE ** (hits[:, 3] - _STAGES)
+        values = hits[:, 1], hits[:, 2], views[view, 2] * WINDOW, 1
+        return np.column_stack([np.bincount(view // len(poses), weights * v, len(places)) for v in values])
+
+    glance = totals_over(_CLOSE_POSES[_GLANCE], places)
+    worthwhile = glance[:, 3] > _LEAST_GLANCE
+    totals = glance[worthwhile] + totals_over(_CLOSE_POSES[~_GLANCE], places[worthwhile])
+    windows = len(_CLOSE_POSES) * _CLOSE_ROWS * RUN
+    return np.column_stack([totals[:, :3] / totals[:, 3:], totals[:, 3] / windows])
 
 
 @kernel

@@ -15,6 +15,7 @@ _LINEAR_LEVELS = srgb.decode(np.arange(256) / 255).astype(np.float32)
 _ENCODED_STEPS = 4095
 _ENCODED = np.rint(srgb.encode(np.linspace(0, 1, _ENCODED_STEPS + 1)) * 255).astype(np.uint8)
 _LUMINANCE = srgb.to_xyz_matrix(srgb.D65)[1].astype(np.float32)
+_WASHED_OUT = 215  # a green level from which skin has little colour left
 _STANDARD_LUMINANCE = 0.28  # L* 60, the middle of the published models
 
 # Samples on a grid round a box, in box heights down and box widths across from its centre.
@@ -40,15 +41,17 @@ class Complexion(NamedTuple):
 @kernel
 def may_be_skin(picture: Array) -> Array:
     """Where the hue is between pink and yellow. Only ratios of levels count, so dark skin passes too."""
-    warm = np.empty(picture.shape[:2], np.bool_)
-    for y in range(len(warm)):
-        for x in range(warm.shape[1]):
-            red, green = _LOG_LEVELS[picture[y, x, 0]], _LOG_LEVELS[picture[y, x, 1]]
-            redness, yellowness = red - green, green - _LOG_LEVELS[picture[y, x, 2]]
+    height, width, _ = picture.shape
+    warm = np.empty((height, width), np.bool_)
+    for y in range(height):
+        for x in range(width):
+            green = _LOG_LEVELS[picture[y, x, 1]]
+            redness, yellowness = _LOG_LEVELS[picture[y, x, 0]] - green, green - _LOG_LEVELS[picture[y, x, 2]]
+            least = 0.04 if picture[y, x, 1] < _WASHED_OUT else 0.01
             warm[y, x] = (
-                (redness > 0.04)
+                (least < redness)
                 & (redness < 1.2)
-                & (yellowness > -redness)
+                & (-redness < yellowness)
                 & (yellowness < 3 * redness + 0.1)
             )
     return warm

@@ -52,7 +52,7 @@ def _draw(image: Array, labels: Array, faces: list[Face]) -> Array:
     canvas, size = Image.fromarray(picture), max(12, max(picture.shape) // 50)
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(size)
     for face in faces:
-        top, left, bottom, right = (face.bbox * np.tile(scale, 2)).tolist()
+        top, left, bottom, right = np.multiply(face.bbox, np.tile(scale, 2)).tolist()
         pen.rectangle((left, top, right, bottom), outline=BOX_COLOUR, width=size // 6)
         corner = left, max(top - 1.3 * size, 0)
         pen.text(corner, f"{face.probability:.2f}", BOX_COLOUR, font, stroke_width=2, stroke_fill="black")

@@ -24,7 +24,8 @@ from napari_skin.segments.features import levels_of_copy
 from napari_skin.segments.pyramid import working_copy
 
 _LOG_ODDS = (-1.45, 0.7, 5.7, -7.4)  # constant; by those of appearance; by skin probability; by spill's root
-_MOST_SPILL = 0.3  # or a plain face before a skin-coloured wall would be lost
+_MOST_SPILL = 0.3
+_MOST_DOUBT = 2.0  # log odds that colour can take away, or a clear face before a wall of its tone is lost
 
 
 def find_faces(
@@ -113,8 +114,9 @@ def _by_appearance(
     if not monochrome:
         constant, by_appearance, by_skin, by_spill = _LOG_ODDS
         by_colour = constant + by_skin * skin + by_spill * np.sqrt(np.minimum(spill, _MOST_SPILL))
-        in_favour = probabilities**by_appearance * np.exp(by_colour)
-        probabilities = in_favour / (in_favour + (1 - probabilities) ** by_appearance)
+        with np.errstate(divide="ignore"):  # a detector may be certain
+            looks = np.log(probabilities) - np.log1p(-probabilities)
+        probabilities = 1 / (1 + np.exp(-np.maximum(by_appearance * looks + by_colour, looks - _MOST_DOUBT)))
     return boxes, probabilities, colours
 
 

@@ -4,8 +4,9 @@ from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
-from napari.utils import DirectLabelColormap
+from napari.utils import CyclicLabelColormap
 
+from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.faces.finding import find_faces
@@ -37,7 +38,7 @@ View = Literal["outlines", "colours", "probability"]
 DEFAULT_VIEW: View = "outlines"
 SEGMENTS_ROLE, OUTLINES_ROLE, FACES_ROLE = "segments", "segment outlines", "faces"
 
-_PICKED_COLOUR = "#00d9f2"
+_PICKED_COLOUR = (255, 60, 220, 255)
 _ON_HOVER = ["face_probability", "skin_probability", "ellipse_similarity", "area_share", "colour", "texture"]
 
 
@@ -115,20 +116,27 @@ def add_segments(viewer: Viewer, judged: Judged, view: View) -> Layer:
     hover = table[_ON_HOVER].astype(dict.fromkeys(set(_ON_HOVER) - {"colour"}, float)).round(3)
     shown.features = hover.assign(index=table["label"])
 
-    fills = {
-        "outlines": np.zeros((0, 4)),
-        "colours": np.c_[segmented.rows["colour"], np.ones(len(table))],
-        "probability": np.c_[np.tile(table[["face_probability"]], 3), np.ones(len(table))],
-    }[view]
-    shown.colormap = DirectLabelColormap(color_dict={None: "transparent", **dict(enumerate(fills, 1))})
+    fills = np.zeros((len(table) + 1, 4))
+    if view != "outlines":
+        fills[1:, :3] = segmented.rows["colour"] if view == "colours" else table[["face_probability"]]
+        fills[1:, 3] = 1
+    _colour(shown, fills)
 
-    lines = show(OUTLINES_ROLE, "labels", judged.outlines, name="Outlines")
+    lines = find_result(viewer, segmented.photo.layer, OUTLINES_ROLE)
+    if lines is None or lines.data is not judged.outlines:
+        lines = show(OUTLINES_ROLE, "labels", judged.outlines, name="Outlines")
     lines.editable = False
-    plain = np.divide([*OUTLINE_COLOUR, 255], 255) if view == "outlines" else "transparent"
-    lines.colormap = DirectLabelColormap(
-        color_dict={None: "transparent", OUTLINE: plain, PICKED_OUTLINE: _PICKED_COLOUR}
-    )
+    inks = np.zeros((3, 4))
+    inks[OUTLINE], inks[PICKED_OUTLINE] = (*OUTLINE_COLOUR, 255 * (view == "outlines")), _PICKED_COLOUR
+    _colour(lines, inks / 255)
     return shown
+
+
+def _colour(layer: Layer, colours: Array) -> None:
+    """Give label n ``colours[n]``. napari takes a fifth of a second to set a direct colormap; not a cyclic one."""
+    colours = colours.astype(np.float32)
+    if not np.array_equal(layer.colormap.colors, colours):
+        layer.colormap = CyclicLabelColormap(colours)
 
 
 def add_faces(viewer: Viewer, photo: Photo, faces: dict[Plane, list[Face]]) -> Layer:
@@ -137,19 +145,14 @@ def add_faces(viewer: Viewer, photo: Photo, faces: dict[Plane, list[Face]]) -> L
         for plane, found in faces.items()
         for face in found
     ]
-    shown = show_result(
-        viewer,
-        photo,
-        FACES_ROLE,
-        "shapes",
-        [],
-        name="Faces",
-        whole_stack=True,
-        opacity=1,
-    )
+    shown = find_result(viewer, photo.layer, FACES_ROLE)
+    if shown is not None and shown.metadata["faces"] == faces and len(shown.data) == len(boxes):
+        return shown  # as while the detail changes; napari is slow to redraw shapes
+    shown = show_result(viewer, photo, FACES_ROLE, "shapes", [], name="Faces", whole_stack=True, opacity=1)
+    shown.metadata["faces"] = faces
     if boxes:
         shown.add_rectangles(
-            boxes, edge_width=max(photo.shape) / 200, edge_color=BOX_COLOUR, face_color="transparent"
+            boxes, edge_width=max(photo.shape) / 250, edge_color=BOX_COLOUR, face_color="transparent"
         )
     table = face_table([face for found in faces.values() for face in found])
     shown.features = table

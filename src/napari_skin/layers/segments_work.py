@@ -89,7 +89,9 @@ def segment_photo(
             f"{photo.layer.name} is over {MAX_PIXELS // 10**6} megapixels, too many to segment at once."
         )
     labels, drawn = np.empty(shape, np.int32), np.empty(shape, np.uint8)
-    rows, planes, copies = [], [], {}
+    rows: list[Array] = []
+    planes: list[Plane] = []
+    copies: dict[Plane, Array] = {}
     waiting = planes_of(photo, whole_stack)[::-1]
     while waiting:  # each plane's pixels are let go when it is done
         progress(len(copies), len(copies) + len(waiting))
@@ -101,8 +103,7 @@ def segment_photo(
         part.from_layer(drawn)[:] = outlines(upright)
         planes += [part.plane] * len(rows[-1])
         copies[part.plane] = working_copy(part.pixels)
-    if len(planes) < 1 << 16:  # napari recolours these five times as fast
-        labels = labels.astype(np.uint16)
+    labels = labels.astype(np.min_scalar_type(len(planes)))  # napari recolours narrow types much faster
     return Segmented(photo, whole_stack, labels, drawn, np.concatenate(rows), planes, copies)
 
 

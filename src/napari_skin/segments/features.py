@@ -123,7 +123,7 @@ def _add_up(picture: Array, labels: Array, sums: Array, boxes: Array) -> None:
         pixels, row, pixels_above, row_above = picture[y], labels[y], picture[above], labels[above]
         start = red = green = blue = steps = step_sum = 0
         for x in range(width):
-            label, level = row[x], np.int64(pixels[x, 1])
+            label, level = row[x], int(np.int64(pixels[x, 1]))
             red, green, blue = red + pixels[x, 0], green + level, blue + pixels[x, 2]
             if y and row_above[x] == label:
                 steps, step_sum = steps + 1, step_sum + abs(level - pixels_above[x, 1])

@@ -3,6 +3,7 @@
 from functools import partial
 
 from qtpy.QtGui import QHideEvent, QShowEvent
+from qtpy.QtWidgets import QHeaderView
 
 from napari_skin.faces.face import Face
 from napari_skin.faces.settings import CLOSE_MEMORY, FACE_MODEL, LIKELY
@@ -27,7 +28,7 @@ from napari_skin.widgets.kit.pickers import ModelPicker, PhotoPicker
 from napari_skin.widgets.kit.table import Column, Table
 
 _COLUMNS = {
-    "label": Column("Segment", "d", "The segment's mean colour and label.", swatch="colour"),
+    "label": Column("Label", "d", "The segment's mean colour and label.", swatch="colour"),
     "face_probability": Column("Face", ".2f", "The paper's face probability: skin times shape."),
     "skin_probability": Column("Skin", ".2f", "The skin probability of the mean colour."),
     "ellipse_similarity": Column("Shape", ".2f", "How like an ellipse of a face's proportions it is."),
@@ -95,6 +96,8 @@ class SegmentsWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "Click a row to pick it, or a heading to sort."), grows=True
         )
+        self.table.header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         memory_tip = (
             "How much of its own centre the skin model keeps: 0 follows the picked segment, 1 ignores it."
         )
