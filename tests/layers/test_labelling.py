@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import dask.array
 import numpy as np
 import pytest
 from labelled import SKIN_AT, SKY_AT, save, scene, scenes, turned
@@ -22,11 +23,18 @@ def test_paint_is_one_undo_step_on_the_shown_plane(model_viewer):
     model_viewer.dims.set_point(0, 2)
     layer = skin_labels(model_viewer, image)
     assert (skin_labels(model_viewer, image), is_skin_labelling(layer)) == (layer, True)
+    assert (layer.colormap.map(np.arange(3, dtype=np.uint8)) * 255).round().tolist() == [
+        [0] * 4,
+        [255, 105, 180, 255],
+        [0, 150, 160, 255],
+    ]
     paint(layer, LABELS == 2, 2)
     assert paint(layer, (LABELS == 1)[None], 1) == 80 * 60
     assert np.array_equal(layer.data, [LABELS * 0, LABELS * 0, LABELS])
     layer.undo()
     assert np.array_equal(layer.data[2], LABELS & 2)
+    with pytest.raises(ns.SkinError, match="shape"):
+        paint(layer, LABELS[1:] == 1, 1)
 
 
 @pytest.mark.parametrize("code", range(1, 9))
@@ -112,3 +120,17 @@ def test_labels_are_paired_by_name_and_never_by_a_guess(model_viewer):
         train_model(model_viewer)
     last.name = "p0 labels"
     assert train_model(model_viewer).u == ns.train(scenes(2)).u
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (dask.array.from_array(np.stack([IMAGE] * 4), (1, 32, 32, 3)), {}),
+        ([IMAGE, IMAGE[::2, ::2]], {"multiscale": True}),
+        (np.dstack([IMAGE, LABELS * 0 + 255]) * np.uint16(257), {"rotate": 30, "scale": (2, 3)}),
+    ],
+)
+def test_any_layer_gives_the_same_model(model_viewer, data, options):
+    model_viewer.add_image(data, rgb=True, **options)
+    label_region(model_viewer, SKIN_AT)
+    assert train_model(model_viewer).u == ns.train([(IMAGE, ns.grow_region(IMAGE, SKIN_AT))]).u

@@ -41,10 +41,9 @@ def test_it_is_plain_what_a_model_has_seen():
     models = [ns.train(PAIRS[:3], name="some"), ns.train(PAIRS, name="all"), ns.train([scene(9)]), "ellipse"]
     result = ns.evaluate(PAIRS, models)
     assert [score.seen for score in result.scores] == [3, 8, 0, 0]
-    assert [score.basis for score in result.scores[:2]] == [
-        "trained on 3 of these",
-        "trained on all of these",
-    ]
+    all_then_darkest = result.table().set_index("model")["basis"]
+    assert all_then_darkest["some"].tolist() == ["trained on 3 of these", "not trained on these"]
+    assert all_then_darkest["all"].tolist() == ["trained on all of these"] * 2
     assert "2 models were trained on photographs scored here" in repr(result)
 
 
@@ -58,7 +57,7 @@ def test_cross_validation_scores_each_photograph_by_the_others(kind):
     ]
     found = np.stack([trained[i % 3].mask(image) for i, (image, _) in enumerate(PAIRS)])
     assert score.curve.at(1)[:2] == pytest.approx(rates(found, np.stack([p[1] for p in PAIRS]))[:2])
-    assert (score.basis, built_in.basis) == ("cross-validated, 3 folds", "not trained on these")
+    assert (score.folds, score.seen, built_in.folds) == (3, 0, 0)
 
 
 def test_copies_of_a_photograph_share_a_fold():

@@ -1,17 +1,18 @@
 """A photograph's skin labels as a Labels layer: 0 unlabelled, 1 skin, 2 not skin."""
 
 import numpy as np
-from napari.utils import DirectLabelColormap
+from napari.utils import CyclicLabelColormap
 from numpy.typing import ArrayLike
 
 from napari_skin.errors import SkinError
-from napari_skin.labelling.classes import CLASS_COLOURS, UNLABELLED
+from napari_skin.labelling.classes import CLASS_COLOURS
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling_files import Keeper, Restored, keeper_of, restore
 from napari_skin.layers.photo import Photo, photograph_layer
 from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
 
 _ROLE = "skin labels"
+_NO_CLASS = (255, 255, 0)
 
 
 def is_skin_labelling(layer: Layer) -> bool:
@@ -40,9 +41,8 @@ def add_skin_labels(viewer: Viewer, photo: Photo, restored: Restored) -> Layer:
     if (found := find_skin_labels(viewer, photo.layer)) is not None:
         return found
     saved = restored.labelling
-    colours: dict[int | None, ArrayLike] = {
-        value: np.divide([*colour, 255], 255) for value, colour in CLASS_COLOURS.items()
-    }
+    # Cyclic, since napari compiles a kernel on the main thread for its first direct colour map.
+    colours = [(0, 0, 0, 0), *((*colour, 255) for colour in (*CLASS_COLOURS.values(), _NO_CLASS))]
     layer = show_result(
         viewer,
         photo,
@@ -51,7 +51,7 @@ def add_skin_labels(viewer: Viewer, photo: Photo, restored: Restored) -> Layer:
         empty_labels(photo) if saved is None else np.ascontiguousarray(photo.to_layer(saved.labels)),
         name=f"Skin labels: {photo.layer.name}",
         whole_stack=True,
-        colormap=DirectLabelColormap(color_dict={UNLABELLED: "transparent", **colours, None: "yellow"}),
+        colormap=CyclicLabelColormap(np.divide(colours, 255)),
         opacity=0.6,
     )
     Keeper.attach(unwrap(viewer), photo, layer, restored)
@@ -64,12 +64,12 @@ def paint(
     value: int,
     *,
     plane: tuple[int, ...] | None = None,
-    corner: tuple[int, int] = (0, 0),
+    corner: tuple[int, int] | None = None,
 ) -> int:
     """Write ``value`` where ``mask`` is true, as one step of napari's undo. Return how many pixels changed.
 
-    ``mask`` lies on the layer (see `Photo.to_layer`), with its first pixel at ``corner``. It covers either
-    the whole of a stack, or one ``plane``: by default, the one that is shown.
+    ``mask`` lies on the layer (see `Photo.to_layer`). It covers either the whole of a stack, or one
+    ``plane``: by default, the one that is shown. A mask of only a part has its first pixel at ``corner``.
     """
     layer, chosen = unwrap(labels_layer), np.asarray(mask, np.bool_)
     data = layer.data
@@ -79,14 +79,18 @@ def paint(
         chosen = chosen.reshape(chosen.shape[-2:])
         if plane is None:
             plane = keeper_of(layer).shown_plane() if data.ndim > 2 else ()
-    window = [slice(start, start + length) for start, length in zip(corner, chosen.shape[-2:], strict=False)]
+    window = [slice(None)] * 2
+    if corner is not None:
+        window = [
+            slice(start, start + length) for start, length in zip(corner, chosen.shape[-2:], strict=True)
+        ]
     before = np.asarray(data[(*plane, ..., *window)])
     if before.shape != chosen.shape:
         raise SkinError(f"The mask has shape {chosen.shape}, but {layer.name} has {data.shape}.")
     changed = chosen & (before != value)
     # napari keeps the indices for undo, so they are as narrow as will do.
     narrow = np.min_scalar_type(max(data.shape))
-    starts = (0,) * (changed.ndim - 2) + corner
+    starts = (0,) * (changed.ndim - 2) + (corner or (0, 0))
     axes = np.ix_(*(np.arange(s, s + n, dtype=narrow) for s, n in zip(starts, changed.shape, strict=True)))
     indices = [np.broadcast_to(axis, changed.shape)[changed] for axis in axes]
     if count := len(indices[0]):

@@ -40,14 +40,14 @@ def _draw(axes: Axes, evaluation: Evaluation, subset: Subset, theme: Theme) -> N
     axes.set_ylim(0, 1.01)
     for position, score in enumerate(evaluation.scores):
         curve, rho = score.of(subset), score.model.rho
-        label = short_name(score.model) + "*" * bool(score.seen) + "†" * bool(score.folds)
+        label = short_name(score.model) + "*" * bool(score.seen_in(subset)) + "†" * bool(score.folds)
         label += f" {curve.area:.3f}" * has_roc
         points, rates = _points(curve), curve.at(rho)
         points = points if has_roc else points[curve.usable]
         axes.plot(*points.T, label=label, **line_style(theme, position))
         dot = rates.false_positive_rate if has_roc else rho, rates.true_positive_rate
         axes.plot(*dot, "o", color=theme.colour(position), markeredgecolor=theme.background, zorder=3)
-    if any(score.seen for score in evaluation.scores):
+    if any(score.seen_in(subset) for score in evaluation.scores):
         axes.plot([], [], " ", label="* trained on these photographs")
     if any(score.folds for score in evaluation.scores):
         axes.plot([], [], " ", label="† cross-validated")

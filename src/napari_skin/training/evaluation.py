@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from functools import reduce
@@ -110,8 +109,10 @@ class _Entrant:
     tallies: dict[int, Array] = field(default_factory=dict)
     """Summed by the photographs' skin lightness, so that the darkest can be chosen at the end."""
 
-    def score(self, seen: Counter[str], darkest: int) -> Score:
+    def score(self, photographs: list[tuple[str, int]], darkest: int) -> Score:
         record = None if self.without_fold else self.model.trained_on
+        known = set(record.fingerprints if record else ())
+        seen = [lightness for mark, lightness in photographs if mark in known]
 
         def curve(up_to: int) -> Curve:
             counts = [counts for lightness, counts in self.tallies.items() if lightness <= up_to]
@@ -121,8 +122,8 @@ class _Entrant:
             self.model,
             curve(_NO_SKIN),
             curve(darkest),
-            photographs=seen.total(),
-            seen=sum(seen[mark] for mark in record.fingerprints) if record else 0,
+            seen=len(seen),
+            darkest_seen=sum(lightness <= darkest for lightness in seen),
             folds=len(self.without_fold),
         )
 
@@ -144,25 +145,23 @@ def _score(
         models = [e.without_fold[fold_of.get(mark, 0)] if e.without_fold else e.model for e in entrants]
         return mark, _skin_lightness(picture, labels), [tally(model, picture, labels) for model in models]
 
-    seen: Counter[str] = Counter()
-    lightnesses: Counter[int] = Counter()
+    photographs = []
     for _, result in each_result(work, pairs, progress, on_failure):
         if result:
             mark, lightness, tallies = result
-            seen[mark] += 1
-            lightnesses[lightness] += 1
+            photographs.append((mark, lightness))
             for entrant, counts in zip(entrants, tallies, strict=True):
                 entrant.tallies[lightness] = entrant.tallies.get(lightness, 0) + counts
 
-    with_skin = sorted(lightness for lightness in lightnesses.elements() if lightness != _NO_SKIN)
+    with_skin = sorted(lightness for _, lightness in photographs if lightness != _NO_SKIN)
     if not with_skin:
         raise SkinError(
             "No pixel is labelled as skin (1) in these photographs, so there is nothing to score."
         )
     darkest = with_skin[max(math.floor(DARKEST_SHARE * len(with_skin)), 1) - 1]
     return Evaluation(
-        tuple(entrant.score(seen, darkest) for entrant in entrants),
-        photographs=seen.total(),
+        tuple(entrant.score(photographs, darkest) for entrant in entrants),
+        photographs=len(photographs),
         darkest_photographs=sum(lightness <= darkest for lightness in with_skin),
         darkest_lightness=darkest + 1,
     )

@@ -26,23 +26,17 @@ class Score:
     curve: Curve
     darkest: Curve
     """On only the photographs with the darkest skin."""
-    photographs: int
     seen: int
     """How many of the photographs were scored by a model that was trained on them."""
+    darkest_seen: int
     folds: int = 0
     """If not 0, each photograph was scored by a model of the same recipe, trained on the other folds."""
 
     def of(self, subset: Subset) -> Curve:
         return self.darkest if subset == "darkest" else self.curve
 
-    @property
-    def basis(self) -> str:
-        """Whether the score can be trusted for new photographs, in a few words."""
-        if self.folds:
-            return f"cross-validated, {self.folds} folds"
-        if self.seen:
-            return f"trained on {'all' if self.seen == self.photographs else self.seen} of these"
-        return "not trained on these"
+    def seen_in(self, subset: Subset) -> int:
+        return self.darkest_seen if subset == "darkest" else self.seen
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,8 +81,8 @@ class Evaluation:
             {
                 "model": score.model.name,
                 "subset": subset,
-                "basis": score.basis,
-                "seen": score.seen,
+                "basis": self._basis(score, subset),
+                "seen": score.seen_in(subset),
                 "photographs": self.photographs_in(subset),
                 "area": curve.area,
                 "rho": score.model.rho,
@@ -99,6 +93,14 @@ class Evaluation:
             }
             for subset, score, curve in rows
         )
+
+    def _basis(self, score: Score, subset: Subset) -> str:
+        """Whether a score can be trusted for new photographs, in a few words."""
+        if score.folds:
+            return f"cross-validated, {score.folds} folds"
+        if seen := score.seen_in(subset):
+            return f"trained on {'all' if seen == self.photographs_in(subset) else seen} of these"
+        return "not trained on these"
 
     def __repr__(self) -> str:
         shown = self.table().drop(columns=["seen", "skin_pixels", "other_pixels"]).dropna(axis=1, how="all")
