@@ -65,3 +65,15 @@ def test_wrong_calls_are_named(model_viewer, portrait):
     ):
         with pytest.raises(ns.SkinError, match=cause):
             call()
+
+
+def test_hundreds_of_segments_keep_their_own_colours(model_viewer):
+    picture = np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    model_viewer.add_image(picture, rgb=True)
+    for count in (255, 256, 400):
+        layer = show_segments(model_viewer, n_segments=count, view="colours")
+        for label in (1, 255, count):
+            mean = picture[layer.data == label].mean(axis=0) / 255
+            np.testing.assert_allclose(
+                layer.colormap.map(layer.data)[layer.data == label][0, :3], mean, atol=1e-4
+            )

@@ -96,6 +96,7 @@ class SegmentsWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "Click a row to pick it, or a heading to sort."), grows=True
         )
+        self.table.header.setStretchLastSection(False)
         self.table.header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         memory_tip = (
