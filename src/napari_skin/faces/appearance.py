@@ -39,6 +39,11 @@ _CLOSE_ROWS = 6  # of windows, each one run wide
 _CLOSE_STAGES = 8
 _CLOSE_BASE = 1.8
 
+_WORTH_FITTING = 0.003  # evidence
+_FITTING_ROUNDS = 2
+# A large face passes at many sizes, and its true one is in the middle of them.
+_FITTING_POSES = np.array(list(product(1.12 ** np.arange(-2, 3), np.radians([-20, -7, 7, 20]), (1, -1))))
+
 _BOX = np.array([-0.53, -0.4, 0.53, 0.4])  # forehead to chin and cheek to cheek, in window sides
 _LOG_ODDS = (8.3, 2.15, 1.6)  # constant; by the logarithm of the evidence; by that of the size
 
@@ -116,8 +121,13 @@ def _look_closely(grey: Array, zoom: float, allowed_sums: Array, places: Array) 
     glance = totals_over(_CLOSE_POSES[_GLANCE], places)
     worthwhile = glance[:, 3] > _LEAST_GLANCE
     totals = glance[worthwhile] + totals_over(_CLOSE_POSES[~_GLANCE], places[worthwhile])
-    windows = len(_CLOSE_POSES) * _CLOSE_ROWS * RUN
-    return np.column_stack([totals[:, :3] / totals[:, 3:], totals[:, 3] / windows])
+    places, evidence = totals[:, :3] / totals[:, 3:], totals[:, 3] / (len(_CLOSE_POSES) * _CLOSE_ROWS * RUN)
+    fitted = np.flatnonzero(evidence > _WORTH_FITTING)
+    for _ in range(_FITTING_ROUNDS):
+        totals = totals_over(_FITTING_POSES, places[fitted])
+        fitted, totals = fitted[totals[:, 3] > 0], totals[totals[:, 3] > 0]
+        places[fitted] = totals[:, :3] / totals[:, 3:]
+    return np.column_stack([places, evidence])
 
 
 @kernel
