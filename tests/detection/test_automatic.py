@@ -66,12 +66,12 @@ def test_a_dab_teaches_a_colour_that_no_model_calls_skin():
     assert not skin[:30].any()
 
 
-def test_a_dab_takes_away_a_thing_of_skin_colour():
+def test_a_stroke_takes_away_a_thing_of_skin_colour():
     scene = np.ones((200, 300, 3)) * [0.2, 0.3, 0.6]
     scene[40:160, 30:110], scene[40:160, 190:270] = lab_to_srgb(TONES[2]), lab_to_srgb(TONES[4])
     image, labels = photographed(scene), np.zeros((200, 300), np.uint8)
     assert (ns.detect_skin(image)[45:155, 195:265] >= 0.5).all()
-    labels[90:110, 225:235] = 2
+    labels[50:150, 227:233] = 2
     probability = ns.detect_skin(image, labels=labels)
     assert (probability[45:155, 195:265] >= 0.5).mean() < 0.05
     assert (probability[45:155, 35:105] >= 0.5).all()

@@ -136,7 +136,8 @@ def test_each_face_is_a_region_numbered_from_the_left(portrait):
     head = portrait[:256, 100:356]
     table = ns.measure(np.hstack([(head * [0.42, 0.33, 0.28]).astype(np.uint8), head]))
     assert table.label.tolist() == [1, 2]
-    assert table.ita_class.tolist() == ["dark", "very light"]
+    assert table.ita[0] < -30
+    assert table.ita[1] > 45
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from qtpy.QtCore import Qt
 from qtpy.QtGui import QDesktopServices
 
 import napari_skin as ns
@@ -25,6 +26,8 @@ def test_it_says_what_to_do_when_empty(screen, widget, portrait):
     screen.viewer.add_image(portrait)
     assert "Find regions" in widget.status.message.text()
     assert not widget.save_button.isEnabled()
+    screen.press(Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier)
+    assert len(widget.measurements) == 1
 
 
 def test_numbers_follow_the_brush_and_undo(screen, measured, portrait):

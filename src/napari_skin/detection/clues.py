@@ -19,13 +19,15 @@ _SKIN_ROUGHNESS = np.log(0.035, dtype=np.float32)
 _SMALLEST_SKIN = 0.005  # of the picture
 _TYPICAL_PHI, _DOUBTFUL_PHI, _FOREIGN_PHI = 0.4, 0.6, 1.2
 _FACE_SHADE_REACH = np.array([0.45, 0.12, 0.1], np.float32)[:, None]
+_WITHIN_A_FACE, _PHI_SLACK = 10.0, 0.15
+_TAUGHT_SHARE, _LABEL_REACH = 0.03, 150.0
 _ANY_COLOUR = 2e-4  # the density of a cell among colours that are not skin, before any are seen
 
 # Log odds.
 _BY_PHI, _BY_ROUGHNESS, _BY_ROUGHER_THAN_FACES = 8.0, 2.0, 1.5
 _RIVAL_MARGIN = 2.25
 _AWAY_FROM_PEOPLE, _ON_A_BODY, _ON_A_FACE = -1.8, 1.5, 2.5
-_ONCE_SHOWN_SKIN, _IN_A_LABELLED_SEGMENT = -1.0, 3.0
+_ONCE_SHOWN_SKIN, _LIKE_A_LABEL_NEARBY = -1.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,9 @@ def with_faces(clues: Clues, scene: Scene, faces: Sequence[Face], shape: tuple[i
         oval = box[0][rows, 0], box[1][0, columns]
         apart = (scene.shades[:, *oval] - shades(255 * np.array([face.colour]))) / _FACE_SHADE_REACH
         alike = np.exp(-0.5 * np.square(apart).sum(axis=0)) + 1e-9
+        # A box may be false or badly placed. If it holds far likelier skin than its usual colour, that teaches.
+        phi = np.minimum(general_phi()[scene.mean_cells[oval]], _FOREIGN_PHI)
+        alike *= np.exp(-_WITHIN_A_FACE * np.maximum(phi - np.quantile(phi, 0.25) - _PHI_SLACK, 0))
         seeds[oval] = np.maximum(seeds[oval], trust * np.minimum(2 * alike, 1))
         on_face[box] = np.maximum(on_face[box], trust * logistic(20 * (0.5 - radius)))
         np.maximum(on_body, trust * _body(down, across), out=on_body)
@@ -110,22 +115,30 @@ def with_faces(clues: Clues, scene: Scene, faces: Sequence[Face], shape: tuple[i
 
 
 def with_labels(clues: Clues, scene: Scene, is_skin: Array, is_other: Array) -> Clues:
-    """The user's word holds where it is given, sways the segments that it touches, and teaches colours."""
-    prior, belief, skin, other = clues.prior, clues.belief, clues.skin, clues.other
+    """The user's word holds where it is given, and teaches colours, which count most close by."""
     is_skin, is_other = is_skin & ~is_other & scene.visible, is_other & ~is_skin & scene.visible
-    for_skin, against = scene.segment_means(is_skin), scene.segment_means(is_other)
-    swayed = _IN_A_LABELLED_SEGMENT * (for_skin - against) / np.maximum(for_skin + against, 1e-9)
-    if is_skin.any():
-        shown = _known_colours(scene.cells[is_skin], np.ones(np.count_nonzero(is_skin)))
-        prior = np.maximum(prior, _ONCE_SHOWN_SKIN)
-        belief = np.maximum(belief, _belief_from(shown, prior + swayed, scene))
-        skin = 0.7 * skin + 0.3 * shown
-    if is_other.any():
-        other = 0.3 * _known_colours(scene.cells[is_other], np.ones(np.count_nonzero(is_other)))
-        belief = belief * logistic(_IN_A_LABELLED_SEGMENT + 2 * swayed)
+    (shown, like_skin), (denied, like_other) = (_taught(scene, marks) for marks in (is_skin, is_other))
+    # Where nothing else suggested skin, the picture as a whole was marked down.
+    prior: Array = clues.prior + bool(like_skin.any()) * max(_ONCE_SHOWN_SKIN - float(clues.prior.max()), 0)
+    by_colour = logistic(np.log(shown / _ANY_COLOUR + 1e-4) - 2)[scene.cells]
+    prior = prior + by_colour * np.maximum(_ONCE_SHOWN_SKIN - prior, 0)
     return Clues(
-        prior + swayed, belief, np.maximum(clues.least, is_skin), clues.most * ~is_other, skin, other
+        prior=prior + _LIKE_A_LABEL_NEARBY * (like_skin - like_other),
+        belief=np.maximum(clues.belief * (1 - like_other), like_skin),
+        least=np.maximum(clues.least, np.maximum(is_skin, like_skin)),
+        most=clues.most * ~is_other * (1 - like_other * ~is_skin),
+        skin=(1 - _TAUGHT_SHARE) * clues.skin + _TAUGHT_SHARE * shown,
+        other=_TAUGHT_SHARE * denied,
     )
+
+
+def _taught(scene: Scene, marks: Array) -> tuple[Floats, Floats]:
+    """The colours under ``marks``, and how far each place both has them and adjoins the marks."""
+    if not marks.any():
+        return np.zeros(CELLS, np.float32), np.zeros(scene.shape, np.float32)
+    colours = _known_colours(scene.cells[marks], np.ones(np.count_nonzero(marks)))
+    alike = logistic(2 * scene.smoothed(np.log(colours / _ANY_COLOUR + 1e-2)[scene.cells]))
+    return colours, alike * np.minimum(_LABEL_REACH * scene.in_context(marks), 1)
 
 
 def _ramp(value: float, start: float, end: float) -> float:
