@@ -63,7 +63,7 @@ def test_many_small_labels_with_large_numbers(portrait):
         (patch((255, 230, 200)), EVERYWHERE, "clipped", ["L", "ita", "monk"]),
         (patch((0, 0, 0)), EVERYWHERE, "clipped", ["L", "ita", "monk"]),
         (patch((120, 120, 120)), EVERYWHERE, "monochrome", ["a", "hue", "ita", "monk"]),
-        (patch((150, 140, 190)), EVERYWHERE, "no ITA", ["ita"]),
+        (patch((150, 140, 190)), EVERYWHERE, "no ITA", ["ita", "monk"]),
         (patch((160, 126, 86, 0)), EVERYWHERE, "fewer than", ["L", "ita", "monk"]),
     ],
 )

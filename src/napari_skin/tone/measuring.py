@@ -27,7 +27,7 @@ Columns = dict[str, Array]
 FEWEST_PIXELS = 16
 TOO_FEW = f"The region has fewer than {FEWEST_PIXELS} pixels."
 CLIPPED = "Half of the region or more is clipped, so its colour was not recorded."
-NO_ITA = "b* is not above 0, so there is no ITA."
+NO_ITA = "b* is not above 0, so there is no ITA or Monk tone."
 
 _DECIMALS = 3
 _NEUTRAL_CHROMA = 1.2
@@ -156,8 +156,8 @@ def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Co
         "hue": hue_angle(lab),
         "ita": angle,
         "ita_class": ita_class(angle).astype(object),
-        "monk": where_known(monk + 1),
-        "monk_delta_e": where_known(to_monk),
+        "monk": np.where(np.isnan(angle), np.nan, where_known(monk + 1)),
+        "monk_delta_e": np.where(np.isnan(angle), np.nan, where_known(to_monk)),
     }
     if palette is not None:
         swatch, to_swatch = nearest(lab[known], palette.lab)

@@ -35,6 +35,7 @@ BINNED_BY = ("monk", "ita_class", "swatch")
 EXAMPLES_PER_BIN = 8
 
 _BOX_COLUMNS = ("min_row", "min_col", "max_row", "max_col")
+_TINT = np.array([0, 108, 121], np.uint8)
 _CROP_SIDE, _CROP_MARGIN = 128, 0.15
 
 
@@ -47,7 +48,7 @@ class Example(NamedTuple):
     crop: bytes
     """A JPEG."""
     measured: bytes
-    """The same, with all but the measured pixels greyed."""
+    """The same, with the measured pixels tinted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +151,4 @@ def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, 
         for small, full in zip(crop.shape[:2], labels[window].shape, strict=True)
     )
     inside = labels[window][np.ix_(*nearest)] == label
-    return encode_jpeg(crop, 80), encode_jpeg(
-        np.where(inside[..., None], crop, 170 + crop[..., 1:2] // 4), 80
-    )
+    return encode_jpeg(crop, 80), encode_jpeg(np.where(inside[..., None], crop // 2 + _TINT, crop), 80)

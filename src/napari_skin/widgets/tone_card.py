@@ -27,7 +27,7 @@ class ToneCard(QLabel):
             return
         monk = int(row["monk"])
         swatches = [
-            (row["srgb"], f"Label {row['label']}", row["ita_class"] or "no ITA"),
+            (row["srgb"], f"Label {row['label']}", row["ita_class"]),
             (f"#{MONK_SWATCHES[monk - 1]}", f"Monk {monk}", f"ΔE {row['monk_delta_e']:.1f}"),
         ]
         if palette is not None and row.get("swatch") in palette.names:
@@ -41,5 +41,5 @@ class ToneCard(QLabel):
         spread = "Chroma {chroma:.1f}. IQR: L* {L_iqr:.1f}, a* {a_iqr:.1f}, b* {b_iqr:.1f}.".format_map(row)
         self.setText(
             f'<table width="100%" cellspacing="0" cellpadding="3"><tr>{patches}</tr><tr>{captions}</tr></table>'
-            f'<div align="center">{spread} {html.escape(row["reason"])}</div>'
+            f'<div align="center">{spread}</div>'
         )
