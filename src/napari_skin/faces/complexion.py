@@ -72,14 +72,15 @@ def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
     samples = picture.reshape(-1, 3).take(rows * picture.shape[1] + columns, axis=0)
 
     red, green, blue = _LOG_LEVELS.take(samples.transpose(2, 0, 1))
-    shades = np.stack([red - green, green - blue, 0.15 * green])
-    typical = np.sort(shades[..., _CHEEKS])[..., _CHEEKS.sum() // 2, None]
-    distances = np.sqrt(np.square(shades - typical).sum(axis=0))
+    shades = np.stack([red - green, green - blue, green])
+    gaps = np.square(shades - np.sort(shades[..., _CHEEKS])[..., _CHEEKS.sum() // 2, None])
+    in_chroma, in_lightness = gaps[0] + gaps[1], gaps[2]
 
     # The nearer half of the oval is skin: eyes, brows, lips, hair and background are the further half.
-    inner = distances[:, _OVAL]
+    inner = in_chroma[:, _OVAL] + 0.5**2 * in_lightness[:, _OVAL]
     is_skin = inner <= np.sort(inner)[:, inner.shape[1] // 2, None]
     colours = (samples[:, _OVAL] * is_skin[..., None]).sum(axis=1) / is_skin.sum(axis=1, keepdims=True) / 255
 
     skin = model.probability(at_standard_luminance(samples[:, _CHEEKS])).mean(axis=1)
-    return Complexion(colours, skin, (distances[:, _SURROUND] < 0.12).mean(axis=1))
+    alike = in_chroma[:, _SURROUND] + 0.15**2 * in_lightness[:, _SURROUND] < 0.12**2
+    return Complexion(colours, skin, alike.mean(axis=1))
