@@ -5,20 +5,17 @@ import sys
 import napari
 
 import napari_skin as ns
-from napari_skin.layers.tone import show_tone
-from napari_skin.plots.tone_report import write_tone_report
-from napari_skin.tone.survey import measure_files
 
 COLUMNS = ["label", "pixels", "L", "a", "b", "ita", "ita_class", "monk", "reason"]
 path = sys.argv[1] if len(sys.argv) > 1 else ns.sample_path()
 
 viewer = napari.Viewer()
 (photo,) = ns.open_photographs(viewer, path)
-regions = show_tone(viewer, photo)
+regions = ns.show_tone(viewer, photo)
 print(regions.metadata["skin_tone"][COLUMNS])
 
 regions.paint((20, 20), regions.data.max() + 1)  # whatever is painted is measured as drawn
-print(show_tone(viewer, labels=regions).metadata["skin_tone"][COLUMNS])
+print(ns.show_tone(viewer, labels=regions).metadata["skin_tone"][COLUMNS])
 
-print(write_tone_report(measure_files(path), "skin-tones.csv"))  # a folder works too
+print(ns.write_tone_report(ns.measure_files(path), "skin-tones.csv"))  # a folder works too
 napari.run()

@@ -2,21 +2,19 @@
 
 import napari
 
-from napari_skin.layers.opening import add_photograph
-from napari_skin.layers.segments import label_segment, show_faces, show_segments
-from napari_skin.photos.sample import sample_path
+import napari_skin as ns
 
 viewer = napari.Viewer()
-add_photograph(viewer, sample_path())
+ns.open_photographs(viewer, ns.sample_path())[0]
 
-segments = show_segments(viewer, n_segments=30)
-boxes = show_faces(viewer)
+segments = ns.show_segments(viewer, n_segments=30)
+boxes = ns.show_faces(viewer)
 row, column = boxes.data[0].mean(axis=0).astype(int)  # the middle of the most probable face
 face = segments.data[row, column]
 
-show_segments(viewer, n_segments=30, adapt_to=face, view="probability")
+ns.show_segments(viewer, n_segments=30, adapt_to=face, view="probability")
 print(segments.metadata["table"].nlargest(3, "face_probability"))
-label_segment(viewer, segments, face)
+ns.label_segment(viewer, segments, face)
 
 if __name__ == "__main__":
     napari.run()

@@ -12,7 +12,16 @@ def names(found):
 
 
 def test_any_case_no_hidden_files_and_no_link_loops(tmp_path):
-    touch(tmp_path, "a.JPG", "z/b.HeIc", "._a.jpg", ".cache/c.jpg", "notes.txt", "Thumbs.db")
+    touch(
+        tmp_path,
+        "a.JPG",
+        "z/b.HeIc",
+        "._a.jpg",
+        ".cache/c.jpg",
+        "notes.txt",
+        "Thumbs.db",
+        "skin-labels/a.JPG.labels.png",
+    )
     (tmp_path / "z" / "loop").symlink_to(tmp_path)
     (tmp_path / "alias").symlink_to(tmp_path / "z")
     listing = find_photographs(tmp_path)

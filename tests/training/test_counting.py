@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from napari_skin.models.quantile import weighted_quantile
 from napari_skin.training.counting import count_colours
 from napari_skin.training.occurrences import Occurrences, count_pixels
-from napari_skin.training.quantile import weighted_quantile
 
 
 def as_dict(colours, counts):

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from npe2 import PluginManifest
-from qtpy.QtCore import QEvent
+from qtpy.QtCore import QEvent, Qt
 from qtpy.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -45,6 +45,20 @@ def main_buttons(widget):
     return [
         b for b in widget.findChildren(QPushButton) if b.property("main") and b.isVisible() and b.isEnabled()
     ]
+
+
+def test_only_the_tab_in_front_hears_keys_and_clicks(screen, portrait):
+    screen.viewer.add_image(portrait)
+    labeller = screen.open("Label skin")
+    screen.open("Segments and faces")
+    screen.open("Skin probability")
+    screen.click_canvas(122, 198)
+    screen.press("R", Qt.KeyboardModifier.AltModifier)
+    assert [layer.name for layer in screen.viewer.layers[1:]] == ["Skin: automatic"]
+    labeller.parent().raise_()
+    screen.settle()
+    screen.click_canvas(122, 198)
+    assert screen.viewer.layers[-1].data[122, 198] == 1
 
 
 def test_the_manifest_resolves():

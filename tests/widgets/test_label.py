@@ -85,7 +85,7 @@ def test_stepping_through_a_folder_saves_and_restores(screen, folder):
     screen.type_value(panel.tolerance.box, 7)
     screen.click_canvas(*SKIN_AT)
     first = labels_in(screen).data.copy()
-    screen.press(Qt.Key.Key_N, ALT)
+    screen.press(Qt.Key.Key_R, ALT)
     assert (len(screen.viewer.layers), labels_in(screen).data.any()) == (2, False)
     assert panel.browser.tally.text() == "Photograph 2 of 3; 1 labelled"
     screen.type_value(panel.tolerance.box, 15)

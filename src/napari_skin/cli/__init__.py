@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -26,8 +25,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        if find_spec(f"napari_skin.cli.{name}"):
-            app.command(name)(getattr(import_module(f"napari_skin.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"napari_skin.cli.{name}"), name))
     return app
 
 

@@ -15,8 +15,8 @@ from napari_skin.detection.planes import Planes
 from napari_skin.detection.scene import Scene
 from napari_skin.detection.shades import density
 from napari_skin.errors import SkinWarning
-from napari_skin.faces.colour_and_shape import FACE_MODEL
 from napari_skin.faces.finding import faces_in_copy
+from napari_skin.faces.settings import FACE_MODEL
 from napari_skin.labelling.pairs import check_labels
 from napari_skin.models.base import check_rho
 from napari_skin.models.loading import load_model

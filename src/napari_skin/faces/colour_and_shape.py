@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Floats
-from napari_skin.faces.settings import FACE_MODEL as FACE_MODEL
 from napari_skin.models.base import SkinModel
 
 

@@ -14,10 +14,7 @@ from napari_skin.faces.colour_and_shape import face_probability, skin_probabilit
 from napari_skin.faces.complexion import complexion, may_be_skin
 from napari_skin.faces.face import Face
 from napari_skin.faces.overlap import keep_distinct
-from napari_skin.faces.settings import DEFAULT_METHOD as DEFAULT_METHOD
-from napari_skin.faces.settings import FACE_MODEL
-from napari_skin.faces.settings import LIKELY as LIKELY
-from napari_skin.faces.settings import Method as Method
+from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, LIKELY, Method
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.segments.features import levels_of_copy

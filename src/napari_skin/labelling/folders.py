@@ -11,10 +11,10 @@ from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling.masks import read_mask
 from napari_skin.labelling.pairs import Pair
-from napari_skin.labelling.saved import LABELS_FOLDER, LabelFile, saved_labels
+from napari_skin.labelling.saved import LabelFile, saved_labels
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.suffixes import is_photograph
-from napari_skin.photos.walking import find_photographs, walk
+from napari_skin.photos.walking import LABELS_FOLDER, find_photographs, walk
 from napari_skin.runtime.files import PathLike
 
 _IMAGES, _MASKS = "images", "masks"

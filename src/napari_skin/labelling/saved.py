@@ -22,9 +22,9 @@ from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric
 from napari_skin.labelling.identity import resemble, sketch
 from napari_skin.labelling.pairs import check_labels
 from napari_skin.models.base import Stored
+from napari_skin.photos.walking import LABELS_FOLDER
 from napari_skin.runtime.files import PathLike, replacing, write_text
 
-LABELS_FOLDER = "skin-labels"
 FORMAT = "napari-skin labels"
 FORMAT_VERSION = 1
 

@@ -12,7 +12,7 @@ from napari_skin.layers.probability import overlay_maker
 from napari_skin.layers.results import find_result, on_plane, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.loading import ModelLike
-from napari_skin.models.names import DEFAULT_OVERLAY
+from napari_skin.models.names import AUTOMATIC
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.runtime.progress import Progress, no_progress
 
@@ -45,7 +45,7 @@ def compare_models(
 def comparison_makers(
     viewer: Viewer, layer: Layer | str | None, models: Iterable[ModelLike] | None = None
 ) -> list[OverlayMaker]:
-    chosen = dict.fromkeys([DEFAULT_OVERLAY, *shelf_of(viewer).names]) if models is None else models
+    chosen = [AUTOMATIC, *shelf_of(viewer).names] if models is None else models
     photo = Photo.of(viewer, layer)
     return [overlay_maker(viewer, photo, model) for model in chosen]
 

@@ -18,7 +18,7 @@ from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.labelling.saved import Growth, LabelFile, Labelling, Seed
 from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.photo import Photo
+from napari_skin.layers.photo import Photo, Plane
 from napari_skin.photos.sample import sample_path
 from napari_skin.photos.writing import write_picture
 
@@ -27,8 +27,6 @@ FOLDER_KEY = "napari-skin folder"
 
 _KEEPER = "napari_skin_keeper"  # napari holds callbacks weakly, so the layer keeps its keeper alive
 _SECONDS_TO_GATHER_EDITS = 0.25
-
-Plane = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -140,7 +138,7 @@ class Keeper:
                 warnings.warn(str(error), SkinWarning, stacklevel=1)
 
     def _save_plane(self, plane: Plane) -> bool:
-        photo = self._photo.at_plane(plane)
+        photo = replace(self._photo, plane=plane)  # a fresh one, which does not keep its pixels
         labels = photo.from_layer(self._layer.data)
         if plane not in self._written and not labels.any():
             return False

@@ -24,6 +24,9 @@ PATH_KEY = "napari-skin path"
 """In a layer's metadata, the file that we read it from."""
 NO_PHOTOGRAPH = "Open a photograph to begin."
 
+Plane = tuple[int, ...]
+"""An index on each axis before the rows."""
+
 _LARGEST_WHOLE_PYRAMID = 50_000_000
 _COARSE_PIXELS = 4_200_000
 
@@ -61,8 +64,7 @@ class Photo:
     levels: tuple[Any, ...]
     """The layer's data, finest first, each (..., H, W, channels) and maybe lazy."""
     level: int
-    plane: tuple[int, ...]
-    """The index on each axis before the rows."""
+    plane: Plane
     orientation: Orientation
     file: FileColours | None
 
@@ -138,8 +140,13 @@ class Photo:
         except SkinError as error:
             raise SkinError(f"{self.layer.name}: {error}") from error
 
-    def at_plane(self, plane: tuple[int, ...]) -> Self:
-        return replace(self, plane=plane)
+    def planes(self, all_planes: bool) -> list[Plane]:
+        """Every plane of the stack, or only this one."""
+        return list(np.ndindex(self.stack_shape)) if all_planes else [self.plane]
+
+    def at_plane(self, plane: Plane) -> Self:
+        """Another plane. This one gives itself, with the pixels that it has read."""
+        return self if plane == self.plane else replace(self, plane=plane)
 
     def to_layer(self, upright: Array) -> Array:
         """A view of an upright array as it lies on the layer."""

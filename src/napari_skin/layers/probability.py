@@ -4,11 +4,12 @@ import warnings
 import zlib
 
 import numpy as np
-from napari.utils import Colormap, DirectLabelColormap
+from napari.utils import Colormap, CyclicLabelColormap
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.errors import SkinWarning
 from napari_skin.layers.handles import Layer, Viewer
+from napari_skin.layers.labelling import find_skin_labels
 from napari_skin.layers.overlays import Overlay, OverlayMaker
 from napari_skin.layers.photo import RESULT_KEY, Photo
 from napari_skin.layers.results import find_result, on_plane, results_of, role_of, show_result
@@ -51,9 +52,7 @@ def overlay_maker(viewer: Viewer, photo: Photo, model: ModelLike) -> OverlayMake
     """The photograph's skin labels, if it has any, steer the automatic detector."""
     if model != AUTOMATIC:
         return OverlayMaker(photo, shelf_of(viewer).get(model))
-    from napari_skin.layers.labelling import is_skin_labelling
-
-    labels = next(filter(is_skin_labelling, results_of(viewer, photo.layer)), None)
+    labels = find_skin_labels(viewer, photo.layer)
     return OverlayMaker(photo, None, None if labels is None else photo.from_layer(labels.data))
 
 
@@ -100,7 +99,7 @@ def add_mask(viewer: Viewer, overlay: Overlay) -> Layer:
         mask,
         name=f"Mask: {overlay.model_name}",
         whole_stack=whole_stack,
-        colormap=DirectLabelColormap(color_dict={0: "transparent", 1: "#00d9f2", None: "#a06bff"}),
+        colormap=CyclicLabelColormap(["transparent", "#00d9f2", "#a06bff", "#3fd6a5"]),
         opacity=0.55,
     )
     shown.metadata[RESULT_KEY]["checksum"] = zlib.crc32(mask.data)

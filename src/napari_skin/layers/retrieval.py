@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
-from napari_skin.faces.face import Face
+from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import on_plane, remove_results, results_of, role_of, show_result
 from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
-from napari_skin.retrieval.contact_sheet import OUTLINE
 from napari_skin.retrieval.hits import Hit, clock
 from napari_skin.segments.features import Segment
 from napari_skin.segments.segmentation import segment
@@ -68,7 +67,7 @@ def mark_example(viewer: Viewer, photo: Photo, example: Face | Segment) -> Layer
 
 def _show_box(viewer: Viewer, photo: Photo, bbox: tuple[int, int, int, int], name: str) -> Layer:
     style: dict[str, Any] = {
-        "edge_color": OUTLINE,
+        "edge_color": BOX_COLOUR,
         "face_color": "transparent",
         "edge_width": max(photo.shape) / 250,
         "opacity": 1,

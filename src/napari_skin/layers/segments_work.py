@@ -14,7 +14,7 @@ from napari_skin.faces.face import Face
 from napari_skin.faces.finding import faces_in_copy
 from napari_skin.faces.settings import Method
 from napari_skin.faces.tables import segment_table
-from napari_skin.layers.photo import Photo
+from napari_skin.layers.photo import Photo, Plane
 from napari_skin.models.base import SkinModel
 from napari_skin.photos.stored import MAX_PIXELS
 from napari_skin.runtime.progress import Progress, no_progress
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OUTLINE, PICKED_OUTLINE = 1, 2
-Plane = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class Judged:
 
 
 def planes_of(photo: Photo, all_planes: bool) -> list[Photo]:
-    return [photo.at_plane(plane) for plane in np.ndindex(photo.stack_shape)] if all_planes else [photo]
+    return [photo.at_plane(plane) for plane in photo.planes(all_planes)]
 
 
 def segment_photo(

@@ -13,7 +13,7 @@ from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import NOT_SKIN
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling import is_skin_labelling
-from napari_skin.layers.photo import RESULT_KEY, Photo
+from napari_skin.layers.photo import RESULT_KEY, Photo, Plane
 from napari_skin.layers.results import empty_labels, find_result, photograph_of, role_of, show_result
 from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.tone.measuring import as_table, declined, led_by, measure_labels
@@ -24,7 +24,6 @@ from napari_skin.tone.regions import Regions, find_regions
 if TYPE_CHECKING:
     import pandas as pd
 
-Plane = tuple[int, ...]
 
 NOTHING_LABELLED = "Nothing is labelled."
 
@@ -52,7 +51,7 @@ def show_tone(
         layer = photograph_of(viewer, labels) if layer is None else layer
     photo = Photo.of(viewer, layer)
     if labels is None:
-        labels = add_regions(viewer, photo, regions_of(photo, planes_of(photo, all_planes), by))
+        labels = add_regions(viewer, photo, regions_of(photo, photo.planes(all_planes), by))
     labels.metadata["skin_tone"] = Measurable.of(photo, labels).table(swatches, all_planes)
     return labels
 
@@ -72,7 +71,7 @@ def label_colours(labels: Layer, values: Array) -> list[str]:
 
 def planes_without_regions(labels: Layer, photo: Photo, all_planes: bool) -> list[Plane]:
     """If these are automatic regions, the planes on which they are neither found nor painted yet."""
-    wanted = planes_of(photo, all_planes) if role_of(labels) == _ROLE else []
+    wanted = photo.planes(all_planes) if role_of(labels) == _ROLE else []
     return [plane for plane in wanted if plane not in _found(labels) and not labels.data[plane].any()]
 
 
@@ -82,7 +81,7 @@ def regions_of(
     found = {}
     for done, plane in enumerate(planes):
         progress(done, len(planes))
-        found[plane] = find_regions(_at(photo, plane).pixels, by)
+        found[plane] = find_regions(photo.at_plane(plane).pixels, by)
     return found
 
 
@@ -149,10 +148,10 @@ class Measurable:
         self, palette: Palette | None, all_planes: bool, progress: Progress = no_progress
     ) -> "pd.DataFrame":
         covers_stack = bool(self.photo.plane) and self.data.shape[:-2] in (self.photo.stack_shape, ())
-        planes, parts = planes_of(self.photo, all_planes and covers_stack), []
+        planes, parts = self.photo.planes(all_planes and covers_stack), []
         for number, plane in enumerate(planes):
             progress(number, len(planes))
-            photo = _at(self.photo, plane)
+            photo = self.photo.at_plane(plane)
             drawn = photo.from_layer(self.data)
             part = measure_labels(
                 photo.pixels, drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn, palette
@@ -194,12 +193,3 @@ def _found(labels: Layer) -> dict[Plane, tuple[int, str]]:
 
 def _checksum(labels: Array) -> int:
     return zlib.crc32(np.ascontiguousarray(labels).data)
-
-
-def planes_of(photo: Photo, all_planes: bool) -> list[Plane]:
-    return list(np.ndindex(photo.stack_shape)) if all_planes else [photo.plane]
-
-
-def _at(photo: Photo, plane: Plane) -> Photo:
-    """The same `Photo` for its own plane, since it keeps the pixels that it has read."""
-    return photo if plane == photo.plane else photo.at_plane(plane)

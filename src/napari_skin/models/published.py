@@ -10,9 +10,9 @@ from napari_skin.colorimetry.cielab import lab_to_srgb
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.models.base import SkinModel
 from napari_skin.models.box import Box
-from napari_skin.models.coverage import covering_matrix
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.geometry import Outline, u_from_matrix
+from napari_skin.models.quantile import weighted_quantile
 
 _ELLIPSOID_CENTRE = (59.0, 19.0, 20.0)
 _ELLIPSOID_SPREAD = np.array([[1404.6, -110.2, -125.8], [-110.2, 349.1, 223.7], [-125.8, 223.7, 656.0]])
@@ -68,7 +68,8 @@ def _gaussian(name: str) -> Ellipse:
     )
     chroma = convert_colours(np.rint(lab_to_srgb(lab) * 255).astype(np.uint8), "ycrcb")[:, 1:].astype(float)
     centre = np.average(chroma, axis=0, weights=weights)
-    matrix = covering_matrix(chroma - centre, weights, np.cov(chroma.T, aweights=weights), _COVERAGE)
+    offsets, matrix = chroma - centre, np.linalg.inv(np.cov(chroma.T, aweights=weights))
+    matrix /= weighted_quantile(np.einsum("ni,ij,nj->n", offsets, matrix, offsets), weights, _COVERAGE)
     return Ellipse(
         kind="gaussian",
         name=name,

@@ -10,6 +10,9 @@ from pathlib import Path
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.runtime.files import PathLike
 
+LABELS_FOLDER = "skin-labels"
+"""Where labels are saved beside photographs. Its pictures are not photographs."""
+
 _SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"})
 
 
@@ -18,7 +21,7 @@ def walk(
 ) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
     """Yield each folder's path below ``folder`` ("" or "a/b/") with its files, sorted by name.
 
-    Hidden and system files are left out. Links are followed last, and no folder is visited twice.
+    Hidden and system files and saved labels are left out. Links are followed last, and no folder is visited twice.
     ``on_error(path, reason)`` hears of each folder that cannot be listed.
     """
     waiting, seen = deque([""]), set()
@@ -49,7 +52,7 @@ def walk(
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
+    return name.startswith(".") or name == LABELS_FOLDER or name.lower() in _SYSTEM_NAMES
 
 
 @dataclass(frozen=True)

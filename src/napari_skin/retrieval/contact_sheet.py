@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from napari_skin.errors import SkinError
+from napari_skin.faces.face import BOX_COLOUR
 from napari_skin.photos.writing import write_picture
 from napari_skin.retrieval.hits import Hit
 from napari_skin.retrieval.index import Index
@@ -15,7 +16,6 @@ from napari_skin.retrieval.records import THUMBNAIL_SIDE
 from napari_skin.runtime.files import PathLike
 
 MOST_HITS = 1000
-OUTLINE = "#00e5ff"
 
 _GAP, _LINE = 12, 16
 
@@ -61,5 +61,5 @@ def _outlined(hit: Hit, jpeg: bytes) -> Image.Image:
         ) from error
     if hit.face:
         top, left, bottom, right = (edge * thumbnail.width / hit.shape[1] for edge in hit.face.bbox)
-        ImageDraw.Draw(thumbnail).rectangle((left - 1, top - 1, right, bottom), outline=OUTLINE, width=2)
+        ImageDraw.Draw(thumbnail).rectangle((left - 1, top - 1, right, bottom), outline=BOX_COLOUR, width=2)
     return thumbnail

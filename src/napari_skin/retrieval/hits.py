@@ -9,7 +9,7 @@ import numpy as np
 
 from napari_skin.faces.face import Face
 from napari_skin.retrieval.ranking import NO_FACE, Ranking
-from napari_skin.retrieval.records import NO_TONE, tones
+from napari_skin.retrieval.records import NO_COLOUR, tones
 from napari_skin.retrieval.store import from_blob, open_store
 from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.tables import write_csv
@@ -102,9 +102,9 @@ class Results:
         faces, rows = self.ranking.faces, self.ranking.rows[places]
         if not len(faces.colour):
             return [(None, None)] * len(rows)
-        has_tone = (rows != NO_FACE) & (faces.monk[rows] != NO_TONE)
+        has_tone = (rows != NO_FACE) & (faces.monk[rows] != NO_COLOUR)
         return [
-            (None if np.isnan(ita) else ita, monk) if known else (None, None)
+            (ita, monk) if known and not np.isnan(ita) else (None, None)
             for known, ita, monk in zip(
                 has_tone, *(v.tolist() for v in tones(faces.colour[rows])), strict=True
             )
@@ -122,7 +122,7 @@ class Results:
                 float(faces.probability[row]),
                 tuple((faces.colour[row] / 65535).tolist()),
                 float(faces.area_share[row]),
-                bool(faces.monk[row] == NO_TONE),
+                bool(faces.monk[row] == NO_COLOUR),
             )
         score, count = float(self.ranking.scores[place]), int(self.ranking.face_counts[place])
         return Hit(

@@ -11,7 +11,7 @@ from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import load_model
 from napari_skin.retrieval.columns import Faces
 from napari_skin.retrieval.query import Query
-from napari_skin.retrieval.records import NO_TONE
+from napari_skin.retrieval.records import NO_COLOUR
 from napari_skin.retrieval.settings import MEMORY
 from napari_skin.runtime.compiled import kernel
 
@@ -57,7 +57,7 @@ def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
         if values is not None and ends:
             passes, filtered = passes & (values >= ends[0]) & (values <= ends[1]), True
     if query.needs_colour:
-        passes = passes & (faces.monk != NO_TONE)
+        passes = passes & (faces.monk != NO_COLOUR)
 
     merit = closeness if query.rank == "scale" else similarity
     assert merit is not None

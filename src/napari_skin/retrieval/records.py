@@ -39,8 +39,8 @@ SEGMENT_RECORD = np.dtype(
         ("level", "u1"),
     ]
 )
-NO_TONE = 0
-"""The ``monk`` of a face in a monochrome picture."""
+NO_TONE, NO_COLOUR = 0, 255
+"""The ``monk`` of a face that has no ITA, and of one in a monochrome picture."""
 
 ANALYSIS_SIDE = 512
 THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
@@ -96,7 +96,7 @@ def _face_records(faces: list[Face], size: Array) -> Array:
         records["area_share"] = [face.area_share for face in faces]
         records["box"] = np.array([face.bbox for face in faces]) / size
         records["ita"], records["monk"] = (
-            (np.nan, NO_TONE) if faces[0].monochrome else tones(records["colour"])
+            (np.nan, NO_COLOUR) if faces[0].monochrome else tones(records["colour"])
         )
     return records
 
@@ -104,7 +104,8 @@ def _face_records(faces: list[Face], size: Array) -> Array:
 def tones(colours: Array) -> tuple[Array, Array]:
     """The ITA and the Monk swatch of N sRGB colours."""
     lab = convert_colours(colours, "cielab-d65")
-    return ita(lab), nearest_monk(lab)
+    angles = ita(lab)
+    return angles, np.where(np.isnan(angles), NO_TONE, nearest_monk(lab))
 
 
 def _segment_records(segments: Array, size: Array) -> Array:

@@ -12,7 +12,7 @@ from napari_skin.colorimetry.spaces import convert
 from napari_skin.detection.adaptation import Adaptation
 from napari_skin.detection.automatic import adapt
 from napari_skin.errors import SkinError
-from napari_skin.faces.finding import LIKELY
+from napari_skin.faces.settings import LIKELY
 from napari_skin.runtime.threads import map_bands
 from napari_skin.tone.modes import DEFAULT_BY, By
 

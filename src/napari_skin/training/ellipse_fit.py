@@ -5,7 +5,7 @@ import numpy as np
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.errors import SkinError
-from napari_skin.training.quantile import weighted_quantile
+from napari_skin.models.quantile import weighted_quantile
 from napari_skin.training.settings import Centre
 
 FEWEST_COLOURS = 10

@@ -10,12 +10,12 @@ from napari_skin.models.base import RHO_RANGE, SkinModel, TrainingRecord
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.geometry import u_from_matrix
 from napari_skin.models.histogram import Histogram
+from napari_skin.models.quantile import weighted_quantile
 from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.training.counting import Census, Cloud, count_colours
 from napari_skin.training.ellipse_fit import fit_ellipse
 from napari_skin.training.histogram_fit import fit_grid, with_odds_times
 from napari_skin.training.multi_ellipse_fit import fit_slices
-from napari_skin.training.quantile import weighted_quantile
 from napari_skin.training.settings import Centre, FitSpace, Kind, Recipe, Smoothing
 from napari_skin.training.sources import Labelled, OnFailure
 

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from qtpy.QtGui import QShowEvent
-
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.shelf import add_model, shelf_of
 from napari_skin.layers.training import adopt_rho
@@ -16,6 +14,7 @@ from napari_skin.training.scores import Evaluation, Subset
 from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 from napari_skin.training.sources import naming_faults
 from napari_skin.widgets.kit import dialogs
+from napari_skin.widgets.kit.check_list import CheckList
 from napari_skin.widgets.kit.controls import (
     SIDE_BUTTON_WIDTH,
     Choice,
@@ -28,7 +27,7 @@ from napari_skin.widgets.kit.controls import (
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, Table
-from napari_skin.widgets.labelled_picker import CheckList, LabelledPicker, left_out, stretch_names
+from napari_skin.widgets.labelled_picker import LabelledPicker, left_out
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,7 +65,7 @@ class EvaluateWidget(Panel):
         self.folds = form.add("Folds", Slider(2, MOST_FOLDS, FOLDS, HELP["folds"], decimals=0))
         tip = "Score the ticked models on the labelled photographs."
         self.evaluate_button = form.add_wide(
-            button("Evaluate", tip, self.guarded(self._evaluate), key="Alt+E", main=True)
+            button("Evaluate", tip, self.guarded(self._evaluate), key="Alt+R", main=True)
         )
         subsets: dict[str, Subset] = {"All photographs": "all", "Darkest skin": "darkest"}
         self.subset = Choice(subsets, "Every photograph, or the quarter whose labelled skin is darkest.")
@@ -84,7 +83,6 @@ class EvaluateWidget(Panel):
             Table(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
         )
         self.table.setMaximumHeight(118)
-        stretch_names(self.table)
 
         self.cross_validate.toggled.connect(lambda on: form.set_shown(self.folds, on))
         self.subset.currentIndexChanged.connect(self._on_subset)
@@ -95,9 +93,6 @@ class EvaluateWidget(Panel):
         self.table.hide()
         self._list_models()
         self.say(self.labelled.hint or "Tick the models to compare, and press Evaluate.")
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self.labelled.refresh()
 
     def _list_models(self, _: Any = None) -> None:
         names = self._shelf.names

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qtpy.QtCore import QTimer
-from qtpy.QtGui import QHideEvent, QShowEvent
 from qtpy.QtWidgets import QPlainTextEdit
 
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import Face
-from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.photo import Photo, is_photograph
 from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
@@ -35,8 +33,7 @@ class FindWidget(Panel):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.index: Index | None = None
-        self._clicks = ClickTool(self.viewer, self._on_canvas_click)
-        self.at_close(self._clicks.detach)
+        self.on_canvas_click(self._on_canvas_click)
         self._growing = QTimer(self)
         self._growing.timeout.connect(self._search_as_it_grows)
 
@@ -80,12 +77,6 @@ class FindWidget(Panel):
     def use_folder(self, folder: Path) -> None:
         """Search what is indexed of ``folder`` at once, while its index is brought up to date."""
         self._begin(lambda: folder)
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self._clicks.attach()
-
-    def hideEvent(self, event: QHideEvent | None) -> None:
-        self._clicks.detach()
 
     def _ask_folder(self) -> None:
         if folder := dialogs.ask_folder(self, "Choose a folder to search"):

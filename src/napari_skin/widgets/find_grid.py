@@ -19,7 +19,7 @@ from qtpy.QtGui import (
 )
 from qtpy.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
-from napari_skin.retrieval.contact_sheet import OUTLINE
+from napari_skin.faces.face import BOX_COLOUR
 from napari_skin.retrieval.hits import Hit, Results
 from napari_skin.retrieval.index import Index
 from napari_skin.runtime.progress import Progress
@@ -197,7 +197,7 @@ def _draw_thumbnail(painter: QPainter, frame: QRect, hit: Hit, picture: QImage) 
     painter.drawImage(QRectF(x, y, width * zoom, height * zoom), picture)
     if hit.face:
         top, left, bottom, right = (edge * zoom for edge in hit.face.bbox)
-        painter.setPen(QPen(QColor(OUTLINE), 1.5))
+        painter.setPen(QPen(QColor(BOX_COLOUR), 1.5))
         painter.drawRect(QRectF(x + left, y + top, right - left, bottom - top))
 
 

@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 from qtpy.QtCore import QObject, Signal
-from qtpy.QtGui import QColor, QHideEvent, QIcon, QPixmap, QShowEvent
+from qtpy.QtGui import QColor, QIcon, QPixmap
 
 from napari_skin.labelling.classes import CLASS_COLOURS, CLASS_NAMES, NOT_SKIN, SKIN, UNLABELLED
 from napari_skin.labelling.growing import TOLERANCE, grow_window
 from napari_skin.labelling.saved import Growth, Seed
-from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.labelling import add_skin_labels, find_skin_labels
 from napari_skin.layers.labelling_files import Restored, keeper_of, restore
@@ -44,10 +43,10 @@ class LabelWidget(Panel):
         self._clicks: list[tuple[Photo, Seed]] = []
         """Those not painted yet. None is dropped for a later one."""
         self._releases: list[Callable[[], object]] = []
-        self._tool = ClickTool(self.viewer, self._on_click)
+        self.on_canvas_click(self._on_click)
+        self.on_front(self._prepare)
         self._bell = _Bell()
         self._bell.rung.connect(self._show_saving)
-        self.at_close(self._tool.detach)
         self.at_close(partial(_release, self._releases))
 
         form = self.form
@@ -91,13 +90,6 @@ class LabelWidget(Panel):
         self.listen(self.viewer.layers.events.removed, self._on_removed)
         self._on_photo()
 
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self._tool.attach()
-        self._prepare()
-
-    def hideEvent(self, event: QHideEvent | None) -> None:
-        self._tool.detach()
-
     def _growth(self) -> Growth:
         return Growth(tolerance=self.tolerance.value, connected=self.reach.value, metric=self.distance.value)
 
@@ -105,7 +97,7 @@ class LabelWidget(Panel):
         self._photo = None if self.photo.layer is None else self.photo.photo()
         self._use(None)
         self.say(_BEGIN if self._photo is None else _HOW)
-        if self.isVisible():
+        if self.in_front:
             self._prepare()
 
     def _on_removed(self) -> None:

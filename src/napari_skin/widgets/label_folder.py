@@ -43,7 +43,9 @@ class FolderBrowser:
         self.previous_button = button(
             "Previous", "The previous photograph.", lambda: self._step(-1), key="Alt+B"
         )
-        self.next_button = button("Next", "The next photograph.", lambda: self._step(1), key="Alt+N")
+        self.next_button = button(
+            "Next", "The next photograph.", lambda: self._step(1), key="Alt+R", main=True
+        )
         panel.form.add_wide(row(self.folder_button, self.previous_button, self.next_button))
         self.tally = panel.form.add_wide(Text())
         self.list = QListWidget()

@@ -2,19 +2,15 @@
 
 from functools import partial
 
-from qtpy.QtGui import QHideEvent, QShowEvent
-from qtpy.QtWidgets import QHeaderView
-
 from napari_skin.faces.face import Face
 from napari_skin.faces.settings import CLOSE_MEMORY, FACE_MODEL, LIKELY
-from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.labelling import add_skin_labels, find_skin_labels
 from napari_skin.layers.labelling_files import Restored, restore
-from napari_skin.layers.photo import NO_PHOTOGRAPH
+from napari_skin.layers.photo import NO_PHOTOGRAPH, Plane
 from napari_skin.layers.results import find_result
 from napari_skin.layers.segments import SEGMENTS_ROLE, add_faces, add_segments, label_segment
-from napari_skin.layers.segments_work import Judged, Plane, Segmented, adapted, faces_of, judge, segment_photo
+from napari_skin.layers.segments_work import Judged, Segmented, adapted, faces_of, judge, segment_photo
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.runtime.progress import Progress
 from napari_skin.runtime.tables import write_csv
@@ -53,8 +49,7 @@ class SegmentsWidget(Panel):
         self._picked: int | None = None
         self._example: Segment | None = None
         self._plane: Plane = ()
-        self._clicks = ClickTool(self.viewer, self._on_click)
-        self.at_close(self._clicks.detach)
+        self.on_canvas_click(self._on_click)
         self._add_controls()
 
         self.photo.picked.connect(self._on_photo)
@@ -96,9 +91,6 @@ class SegmentsWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "Click a row to pick it, or a heading to sort."), grows=True
         )
-        self.table.header.setStretchLastSection(False)
-        self.table.header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         memory_tip = (
             "How much of its own centre the skin model keeps: 0 follows the picked segment, 1 ignores it."
         )
@@ -122,12 +114,6 @@ class SegmentsWidget(Panel):
         self.cut = options.add(
             "Box from", Slider(0.01, 1, LIKELY, "The least probability of a face that is boxed.")
         )
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self._clicks.attach()
-
-    def hideEvent(self, event: QHideEvent | None) -> None:
-        self._clicks.detach()
 
     def show_segments(self) -> None:
         self._wanted, self._request, self._picked = self.photo.layer is not None, object(), None

@@ -9,14 +9,12 @@ from qtpy.QtGui import QDesktopServices
 
 from napari_skin.errors import SkinError
 from napari_skin.layers.handles import Viewer
-from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo
+from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo, Plane
 from napari_skin.layers.tone import (
     Measurable,
-    Plane,
     add_regions,
     can_measure,
     label_colours,
-    planes_of,
     planes_without_regions,
     regions_of,
 )
@@ -89,7 +87,6 @@ class ToneWidget(Panel):
         self.table = form.add_wide(
             Table(_COLUMNS, "A row for each label. Choose one to see more.", 96), grows=True
         )
-        self.table.header.setStretchLastSection(False)
         self.card = form.add_wide(ToneCard())
         self.plot = form.add_wide(Plot(self, 160), grows=True)
         self.save_button = button("Save table…", "Save every column as CSV.", self._save, key="Alt+E")
@@ -159,7 +156,7 @@ class ToneWidget(Panel):
         return self._photo
 
     def _find(self) -> None:
-        self._find_on(planes_of(self._current_photo(), self.all_planes.isChecked()))
+        self._find_on(self._current_photo().planes(self.all_planes.isChecked()))
 
     def _find_on(self, planes: list[Plane]) -> None:
         photo = self._current_photo()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QLineEdit
 
 from napari_skin.layers.handles import Viewer
@@ -59,7 +58,7 @@ class TrainWidget(Panel):
         )
         tip = "Fit a model to the labels, and offer it in every widget."
         self.train_button = form.add_wide(
-            button("Train", tip, self.guarded(self._train), key="Alt+T", main=True)
+            button("Train", tip, self.guarded(self._train), key="Alt+R", main=True)
         )
         self.model = form.add("Model", ModelPicker(self, "ellipsoid"))
         self.save_button = button("Save model…", "Save the model as a JSON file.", self._save)
@@ -73,9 +72,6 @@ class TrainWidget(Panel):
         self.model.picked.connect(self.plots.redraw)
         self._on_kind()
         self.plots.redraw()
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self.labelled.refresh()
 
     @property
     def _chosen(self) -> SkinModel:

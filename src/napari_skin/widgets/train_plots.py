@@ -16,7 +16,6 @@ from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, 
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, Table
-from napari_skin.widgets.labelled_picker import stretch_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +64,6 @@ class ModelPlots:
             {"model": Column("Model"), **columns, "space": Column("In", tip="The colour space.")},
             "As in Table I.",
         )
-        stretch_names(self.table)
         panel.form.add_wide(row(self.choice, self.compare, self.save_button, stretch=0))
         panel.form.add("Turn", self.turn)
         panel.form.add_wide(row(self.plot, self.table), grows=True)

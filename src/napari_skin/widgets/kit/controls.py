@@ -47,12 +47,12 @@ class Text(QLabel):
 def button(
     text: str, tip: str, on_click: Callable[[], object], *, key: str = "", main: bool = False
 ) -> QPushButton:
-    """``key``, such as "Alt+R", presses it while it is visible. The ``main`` button stands out."""
+    """``key``, such as "Alt+R", presses it while its widget is in front. The ``main`` button stands out."""
     made = QPushButton(text)
     made.setProperty("main", main)
     made.clicked.connect(lambda: on_click())
     if key:
-        made.setShortcut(QKeySequence(key))
+        made.setProperty("key", key)  # its panel sets the shortcut while it is in front
         tip += f" ({QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)})"
     made.setToolTip(tooltip(tip))
     return made

@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 from napari.utils.notifications import notification_manager, show_error
 from napari.utils.theme import get_theme
 from qtpy.QtCore import QEvent, QSize, Qt
-from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtGui import QKeySequence
+from qtpy.QtWidgets import QDockWidget, QFrame, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from napari_skin.errors import SkinError
+from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.handles import Viewer, unwrap
 from napari_skin.runtime.progress import Progress
 from napari_skin.widgets.kit.form import Form
@@ -42,6 +44,8 @@ class Panel(QWidget):
         self.form = Form()
         self.status = Status(self.jobs)
         self._closers: list[Callable[[], object]] = [self.jobs.close]
+        self.in_front = False
+        self._front_watchers: list[Callable[[bool], object]] = [self._offer_shortcuts]
         self.jobs.failed.connect(self.report)
         self.destroyed.connect(partial(_close, self._closers))
 
@@ -114,6 +118,31 @@ class Panel(QWidget):
         """``undo`` may run after Qt has deleted the controls, so it must not touch them."""
         self._closers.append(undo)
 
+    def on_front(self, callback: Callable[[], object]) -> None:
+        """Call ``callback`` whenever the widget comes into view."""
+        self._front_watchers.append(lambda in_front: in_front and callback())
+
+    def on_canvas_click(self, callback: Callable[[tuple[float, ...], frozenset[str]], None]) -> None:
+        """Hear clicks as `ClickTool` does, but only while the widget is in view."""
+        tool = ClickTool(self.viewer, callback)
+        self._front_watchers.append(lambda in_front: tool.attach() if in_front else tool.detach())
+        self.at_close(tool.detach)
+
+    def _check_front(self) -> None:
+        """Qt does not hide a dock behind another tab; it moves it off the window."""
+        dock = self.parentWidget()
+        behind = isinstance(dock, QDockWidget) and not dock.isFloating() and dock.geometry().right() < 0
+        if self._closers and (in_front := self.isVisible() and not behind) != self.in_front:
+            self.in_front = in_front
+            for watcher in self._front_watchers:
+                watcher(in_front)
+
+    def _offer_shortcuts(self, in_front: bool) -> None:
+        """The widgets share keys, and Qt ignores one that two buttons have."""
+        for button in self.findChildren(QPushButton):
+            if key := button.property("key"):
+                button.setShortcut(QKeySequence(key if in_front else ""))
+
     def sizeHint(self) -> QSize:
         return QSize(380, 640)
 
@@ -125,6 +154,10 @@ class Panel(QWidget):
         # napari closes a dock by taking the widget's parent away.
         elif kind == QEvent.Type.Close or (kind == QEvent.Type.ParentChange and self.parent() is None):
             _close(self._closers)
+        elif kind == QEvent.Type.ParentChange and isinstance(dock := self.parent(), QDockWidget):
+            dock.visibilityChanged.connect(self._check_front)
+        elif kind in (QEvent.Type.Show, QEvent.Type.Hide):
+            self._check_front()
         return super().event(event)
 
     def _restyle(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from qtpy.QtGui import QColor
+from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from napari_skin.widgets.kit.controls import tooltip
@@ -58,8 +58,17 @@ class _Rows(QAbstractTableModel):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == Qt.ItemDataRole.DecorationRole and column.swatch:
             colour = self.frame[column.swatch].iat[index.row()]
-            return QColor(colour) if isinstance(colour, str) and colour else None
+            return _swatch(colour) if isinstance(colour, str) and colour else None
         return None
+
+
+def _swatch(colour: str) -> QIcon:
+    """The same when selected, since Qt would tint it."""
+    square, icon = QPixmap(14, 14), QIcon()
+    square.fill(QColor(colour))
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
+        icon.addPixmap(square, mode)
+    return icon
 
 
 class Table(QTableView):
@@ -88,7 +97,8 @@ class Table(QTableView):
         header.setStyleSheet("QHeaderView::section { padding: 2px 4px; }")
         header.setMinimumSectionSize(28)
         header.setResizeContentsPrecision(30)
-        header.setStretchLastSection(True)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)  # so that every figure stays in view
         header.setHighlightSections(False)
         header.setSectionsClickable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -114,7 +124,6 @@ class Table(QTableView):
         self._rows.beginResetModel()
         self._rows.frame = frame
         self._rows.endResetModel()
-        self.resizeColumnsToContents()
         self.select(selected)
 
     def select(self, key: Any) -> None:
