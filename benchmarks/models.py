@@ -1,5 +1,6 @@
 """Reading, masks and probabilities against OpenCV and scikit-image, which use every core that they can."""
 
+import random
 import uuid
 from collections.abc import Sequence
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import large, megapixels, note, once, peak_megabytes, report, seconds
+from harness import large, megapixels, note, peak_megabytes, report, seconds
 from skimage.color import rgb2lab
 
 import napari_skin as ns
@@ -47,7 +48,7 @@ def compare(path: Path) -> None:
     )
     box, lab = seconds(partial(opencv_mask, image), 15), seconds(partial(opencv_probability, image))
     report(f"mask, {size}", seconds(partial(MODEL.mask, image), 15), "OpenCV", box, 2)
-    report("  a new rho", once(partial(MODEL.mask, image, rho=1.37)), "OpenCV", box)
+    report("  a new rho", seconds(lambda: MODEL.mask(image, rho=random.uniform(0.5, 2))), "OpenCV", box)
     report("  a model's first use", seconds(lambda: unused_model().mask(image)), "OpenCV", box)
     ours = seconds(partial(MODEL.probability, image), 15)
     report(f"probability, {size}", ours, "OpenCV", lab, 6)

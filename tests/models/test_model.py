@@ -43,7 +43,7 @@ def test_mask_probability_and_phi_agree(model, rho):
 def test_a_large_picture_scores_as_its_parts_do(model, channels):
     large = np.random.default_rng(6).integers(0, 64, (1501, 2003, channels), dtype=np.uint8) * 4
     parts = np.concatenate([model.probability(part) for part in np.array_split(large, 3)])
-    for _ in range(2):  # filling the colour table, then reading it
+    for _ in range(2):  # filling the colour table, then reading it and the mask table
         np.testing.assert_array_equal(model.probability(large), parts)
         np.testing.assert_array_equal(model.mask(large), parts >= 0.5)
 

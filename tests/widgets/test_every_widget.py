@@ -87,6 +87,7 @@ def test_it_fits_a_small_dock_and_explains_its_controls(screen, portrait, name):
 @every_widget
 def test_closing_it_during_a_job_leaves_nothing_behind(screen, portrait, name):
     screen.viewer.add_image(portrait)
+    ns.label_region(screen.viewer, (122, 198))
     widget = screen.open(name)
     assert listeners(screen.viewer)
     for button in main_buttons(widget)[:1]:
@@ -134,7 +135,9 @@ def test_all_of_them_on_each_kind_of_layer_then_renaming_and_deleting(screen, po
             np.testing.assert_allclose(result.data_to_world((0, 122, 103)[-result.ndim :])[-2:], cheek)
     layer.name = "<i>renamed"
     screen.settle()
-    while viewer.layers:
-        viewer.layers.pop(0)
+    viewer.layers.remove(layer)
+    while viewer.layers:  # from the top, since napari alone crashes Mesa when layers go from the bottom
         screen.settle()
+        viewer.layers.pop()
+    screen.settle()
     assert screen.notifications == []

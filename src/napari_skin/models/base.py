@@ -4,7 +4,7 @@ import json
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Annotated, Self
 
@@ -17,7 +17,14 @@ from napari_skin.colorimetry.spaces import Space, conversion, convert_colours, n
 from napari_skin.errors import SkinError
 from napari_skin.models.colour_table import look_up_codes, new_table
 from napari_skin.models.geometry import Outline
-from napari_skin.models.phi_codes import NEVER, last_code_within, write_phi, write_probability
+from napari_skin.models.mask_table import MaskTable, look_up_mask
+from napari_skin.models.phi_codes import (
+    NEVER,
+    last_code_within,
+    phi_of_codes,
+    probability_of_codes,
+    translate,
+)
 from napari_skin.models.surfaces import Surface, compute_codes
 from napari_skin.runtime.files import PathLike, write_text
 
@@ -70,18 +77,22 @@ class SkinModel(Stored):
 
     def probability(self, image: ArrayLike, *, rho: float | None = None) -> Floats:
         """A float32 score in 0..1 for each pixel, 0.5 on the boundary. It is not a calibrated chance."""
-        boundary = self._checked(rho)
-        settings = np.float32(boundary), last_code_within(boundary), self.kind == "histogram"
-        return self._map_codes(lambda codes, out: write_probability(codes, *settings, out), image, np.float32)
+        values = probability_of_codes(self._checked(rho), self.kind == "histogram")
+        return self._map_codes(partial(translate, values), image, np.float32)
 
     def mask(self, image: ArrayLike, *, rho: float | None = None) -> NDArray[np.bool_]:
         """True exactly where `probability` is at least 0.5."""
+        bits = _mask_table_of(self.with_rho(self._checked(rho))).bits() if _is_worth_a_table(image) else None
+        if bits is not None:
+            return map_pixels(
+                lambda pixels, out: look_up_mask(bits, pixels, out.view(np.uint8)), image, np.bool_
+            )
         last_within = last_code_within(self._checked(rho))
         return self._map_codes(lambda codes, out: np.less_equal(codes, last_within, out=out), image, np.bool_)
 
     def phi(self, image: ArrayLike) -> Floats:
         """The smallest rho at which each pixel counts as skin; infinite where none does."""
-        return self._map_codes(write_phi, image, np.float32)
+        return self._map_codes(partial(translate, phi_of_codes()), image, np.float32)
 
     def with_rho(self, rho: float) -> Self:
         """The same model with another boundary."""
@@ -138,8 +149,7 @@ class SkinModel(Stored):
     ) -> Array:
         model = self if self.rho == 1 else self.with_rho(1)  # Phi is the same at every rho
         shape = _surface_of(model)
-        large = isinstance(image, np.ndarray) and math.prod(image.shape[:-1]) >= _PIXELS_WORTH_A_TABLE
-        table = _table_of(model) if large and np.asarray(image).dtype == np.uint8 else None
+        table = _table_of(model) if _is_worth_a_table(image) else None
 
         def fill(pixels: Array, out: Array) -> None:
             codes, how = np.empty(len(pixels), np.uint16), conversion(self.space, pixels.dtype)
@@ -174,6 +184,16 @@ def _surface_of(model: SkinModel) -> Surface:
 @lru_cache(maxsize=3)
 def _table_of(model: SkinModel) -> Array:
     return new_table()
+
+
+@lru_cache(maxsize=8)
+def _mask_table_of(model: SkinModel) -> MaskTable:
+    return MaskTable(model.mask)
+
+
+def _is_worth_a_table(image: ArrayLike) -> bool:
+    is_bytes = isinstance(image, np.ndarray) and image.dtype == np.uint8
+    return is_bytes and math.prod(np.shape(image)[:-1]) >= _PIXELS_WORTH_A_TABLE
 
 
 def listed(values: ArrayLike, style: str = ".1f") -> str:

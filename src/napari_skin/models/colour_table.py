@@ -23,7 +23,7 @@ def new_table() -> Array:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _word_at(typing_context: Any, array: Any, offset: Any) -> Any:
+def word_at(typing_context: Any, array: Any, offset: Any) -> Any:
     """Four bytes from any offset in one load, which numba's indexing cannot express."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -39,9 +39,9 @@ def _look_up(table: Array, pixels: Array, step: int, codes: Array) -> None:
     last = len(pixels) - 1  # may have no fourth byte after it
     for first in range(0, last - 7, 8):  # in eights, so that LLVM unrolls instead of using slow gathers
         for i in range(8):
-            codes[np.uint64(first + i)] = table[_word_at(pixels, step * (first + i)) & np.uint32(0xFFFFFF)]
+            codes[np.uint64(first + i)] = table[word_at(pixels, step * (first + i)) & np.uint32(0xFFFFFF)]
     for i in range(last // 8 * 8, last + 1):
-        codes[i] = table[_key(pixels, i)]
+        codes[i] = table[colour_key(pixels, i)]
 
 
 @inline
@@ -53,7 +53,7 @@ def _all_known(codes: Array) -> bool:
 
 
 @inline
-def _key(pixels: Array, i: int) -> np.uint32:
+def colour_key(pixels: Array, i: int) -> np.uint32:
     return np.uint32(pixels[i, 0] + 256 * pixels[i, 1] + 65536 * pixels[i, 2])
 
 
@@ -83,4 +83,4 @@ def look_up_codes(
                 colours[i, channel] = run[places[i], channel]
         compute_codes(colours[:unknown], how, shape, planes, learnt)
         for i in range(unknown):
-            table[_key(colours, i)] = written[places[i]] = learnt[i]
+            table[colour_key(colours, i)] = written[places[i]] = learnt[i]

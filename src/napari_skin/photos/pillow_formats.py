@@ -32,6 +32,7 @@ OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     b"GIF8": GifImagePlugin.GifImageFile,
 }
 _MODES: dict[str, Colours] = {"1": "gray", "L": "gray", "LA": "gray", "I;16": "gray", "CMYK": "cmyk"}
+_JPEG_END = b"\xff\xd9"
 _PNG_DEPTH_AT, _PNG_GREY_WITH_ALPHA = 24, 4
 
 
@@ -50,6 +51,10 @@ def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Store
         if longest:
             scale = longest / max(width, height)
             picture.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
+        if picture.format == "JPEG" and picture.mode == "RGB" and picture.size == (width, height):
+            file.seek(0)
+            if (data := file.read()).endswith(_JPEG_END):  # only Pillow would notice a truncated file
+                return imagecodecs.jpeg8_decode(data)  # straight into the array, in two thirds of the time
         mode = {"rgb": "RGB", "gray": "L", "cmyk": "CMYK"}[colours] + "A" * picture.has_transparency_data
         return np.atleast_3d(_pixels(picture if picture.mode == mode else picture.convert(mode)))
 

@@ -1,0 +1,116 @@
+"""Do one feature twice for interfaces.py, and print the times: python one_job.py script|widget FEATURE FOLDER"""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import napari_skin as ns
+
+way, feature, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+images = folder / "images"
+paths = sorted(images.glob("*.*"))
+single = len(paths) == 1
+scratch = tempfile.TemporaryDirectory()
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def by_script() -> list[float]:
+    image = ns.read_image(paths[0])
+    on_a_picture = {
+        "model": lambda: ns.load_model("ellipsoid").probability(image),
+        "detect": lambda: ns.detect_skin(image),
+        "label": lambda: ns.grow_region(image, (image.shape[0] // 2, image.shape[1] // 2)),
+        "segment": lambda: (ns.segment(image), ns.find_faces(image)),
+        "measure": lambda: ns.measure(image, ns.skin_regions(image).labels),
+    }
+    on_a_folder = {
+        "train": lambda: ns.train(folder),
+        "evaluate": lambda: ns.evaluate(folder, ["ellipsoid"]),
+        "measure": lambda: ns.measure_files(images),
+        "index": lambda: ns.Index.build(images, Path(tempfile.mkdtemp(dir=scratch.name), "index.sqlite")),
+        "search": lambda: ns.Index.open(folder / "index.sqlite").search("a07e56"),
+    }
+    work = (on_a_folder | on_a_picture if single else on_a_folder).get(feature)
+    return [timed(work), timed(work)] if work else []
+
+
+def by_widget() -> list[float]:
+    """The third figure is the longest that the window went without handling events, warm."""
+    if not single and feature in ("model", "detect", "segment"):
+        return []
+
+    import napari
+    from qtpy.QtCore import QPoint, Qt
+    from qtpy.QtGui import QDesktopServices
+    from qtpy.QtTest import QTest
+    from qtpy.QtWidgets import QApplication, QFileDialog
+
+    QFileDialog.getExistingDirectory = lambda *_: str(folder if feature in ("train", "evaluate") else images)
+    QFileDialog.getSaveFileName = lambda *_: (str(Path(scratch.name, "tones.csv")), "")
+    QDesktopServices.openUrl = lambda _: True
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 768)
+    if single:
+        viewer.add_image(ns.read_image(paths[0]))
+    titles = {
+        "label": "Label skin",
+        "train": "Train model",
+        "evaluate": "Evaluate",
+        "segment": "Segments and faces",
+    }
+    titles |= {"measure": "Measure skin tone", "index": "Find faces", "search": "Find faces"}
+    widget = viewer.window.add_plugin_dock_widget("napari-skin", titles.get(feature, "Skin probability"))[1]
+    pauses = []
+
+    def finish(action: Callable[[], object] = QApplication.processEvents) -> None:
+        pauses[:], quiet = [timed(action)], 0
+        while quiet < 3:
+            pauses.append(timed(lambda: (time.sleep(0.001), QApplication.processEvents())))
+            quiet = quiet + 1 if widget.jobs.idle else 0
+
+    def click_canvas() -> None:
+        canvas = viewer.window._qt_viewer.canvas.native
+        at = canvas.rect().center() + QPoint(0, 60 * (len(viewer.layers) - 1))
+        QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, at)
+
+    def index_anew() -> None:
+        if widget.index is not None:
+            widget.index.path.unlink()
+        widget.use_folder(images)
+
+    if feature in ("train", "evaluate"):
+        widget.labelled.button.click()
+    elif feature == "search":
+        widget.use_folder(images)
+    QTest.qWait(300)
+    finish()
+    action = {
+        "model": lambda: (
+            widget.show_button.click()
+            if len(viewer.layers) > 1
+            else widget.model.choice.setCurrentText("ellipsoid")
+        ),
+        "detect": lambda: widget.show_button.click(),
+        "label": click_canvas,
+        "train": lambda: widget.train_button.click(),
+        "evaluate": lambda: widget.evaluate_button.click(),
+        "segment": lambda: widget.segment_button.click(),
+        "measure": lambda: (widget.find_button if single else widget.report_button).click(),
+        "index": index_anew,
+        "search": lambda: widget.controls.count.stepUp(),
+    }[feature]
+    times = [timed(lambda: finish(action)) for _ in range(2)]
+    viewer.close()
+    return [*times, max(pauses)]
+
+
+print(json.dumps(by_script() if way == "script" else by_widget()))
+scratch.cleanup()
