@@ -29,7 +29,7 @@ def by_script() -> list[float]:
         "detect": lambda: ns.detect_skin(image),
         "label": lambda: ns.grow_region(image, (image.shape[0] // 2, image.shape[1] // 2)),
         "segment": lambda: (ns.segment(image), ns.find_faces(image)),
-        "measure": lambda: ns.measure(image, ns.skin_regions(image).labels),
+        "measure": lambda: ns.measure(image),
     }
     on_a_folder = {
         "train": lambda: ns.train(folder),

@@ -92,14 +92,14 @@ class Screen:
         QTest.mouseClick(self.canvas.native, LEFT, modifiers, self.canvas_point(row, column))
         self.settle()
 
-    def answer_dialogs(self, *paths):
+    def answer_dialogs(self, *paths, folder=None):
         """Have every file dialog give these paths."""
         names = [str(path) for path in paths]
         answers = {
             "getOpenFileName": (names[0], ""),
             "getOpenFileNames": (names, ""),
             "getSaveFileName": (names[0], ""),
-            "getExistingDirectory": names[0],
+            "getExistingDirectory": str(folder or paths[0]),
         }
         for method, answer in answers.items():
             self._monkeypatch.setattr(QFileDialog, method, lambda *_, answer=answer, **__: answer)

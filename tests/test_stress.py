@@ -55,11 +55,13 @@ def test_an_install_with_nowhere_to_write(tmp_path, portrait):
         (module.parent / "__pycache__").touch()
     script = """if True:
         import napari_skin as ns
+        from napari_skin.runtime import first_use
+        first_use.watchers.append(lambda: print("compiling") or first_use.watchers.clear())
         print(ns.__file__, ns.load_model("ellipsoid").mask(ns.read_image(ns.sample_path())).sum())"""
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), "/dev/null/home")
     assert (
         python(script, PYTHONPATH=str(tmp_path), **nowhere)
-        == f"{package / '__init__.py'} {ns.load_model('ellipsoid').mask(portrait).sum()}\n"
+        == f"compiling\n{package / '__init__.py'} {ns.load_model('ellipsoid').mask(portrait).sum()}\n"
     )
 
 

@@ -1,13 +1,11 @@
 """The pictures of label-train-evaluate.md, from scikit-image's astronaut at several exposures."""
 
 import tempfile
-import time
 from pathlib import Path
 
-import napari
 import numpy as np
+from _stage import IMAGES, dock, new_viewer, settle, shoot
 from PIL import Image
-from qtpy.QtWidgets import QApplication
 
 import napari_skin as ns
 from napari_skin.colorimetry import srgb
@@ -20,22 +18,6 @@ SEEDS = {
     2: [(330, 170), (60, 120), (100, 40), (400, 400), (120, 320), (35, 225), (60, 180), (70, 275), (250, 20)],
 }
 EXPOSURES = (0.15, 0.25, 0.4, 0.6, 0.8, 1.0)
-
-
-def settle(*panels) -> None:
-    for _ in range(10):
-        while True:
-            time.sleep(0.02)
-            QApplication.processEvents()
-            if all(panel.jobs.idle for panel in panels):
-                break
-
-
-def dock(viewer, name: str):
-    docked, panel = viewer.window.add_plugin_dock_widget("napari-skin", name)
-    docked.raise_()
-    settle(panel)
-    return panel
 
 
 def grab(widget, scratch: Path) -> Image.Image:
@@ -59,8 +41,7 @@ def draw(out: Path) -> None:
         for number, exposure in enumerate(EXPOSURES, 1):
             picture = np.rint(srgb.encode(light * exposure) * 255).astype(np.uint8)
             write_picture(folder / f"astronaut-{number}.png", picture)
-        viewer = napari.Viewer()
-        viewer.window.resize(1280, 760)
+        viewer = new_viewer()
         labeller = dock(viewer, "Label skin")
         labeller.browser.browse(folder)
         for exposure in EXPOSURES:
@@ -72,10 +53,7 @@ def draw(out: Path) -> None:
             save_labels(viewer)
         settle(labeller)
         labeller.saving.setText("Saved in portraits/skin-labels")  # not the scratch folder's path
-        settle(labeller)
-        Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)[..., :3]).save(
-            out / "label-skin.jpg", quality=88
-        )
+        shoot(viewer, labeller, "label-skin.jpg")
 
         trainer = dock(viewer, "Train model")
         for kind in ("ellipse", "ellipsoid", "multi-ellipse"):
@@ -100,4 +78,4 @@ def draw(out: Path) -> None:
 
 
 if __name__ == "__main__":
-    draw(Path(__file__).parents[1] / "images")
+    draw(IMAGES)

@@ -23,7 +23,7 @@ def test_from_an_empty_viewer_to_a_mask(screen, portrait):
     assert widget.rho.value > 1
     np.testing.assert_array_equal(layers[-1].data, model.probability(portrait, rho=widget.rho.value))
     screen.click(widget.show_button)
-    assert len(layers) == 2
+    assert [layer.name for layer in layers[1:]] == ["Skin: automatic", "Skin: ellipse"]
 
     screen.press("M", Qt.KeyboardModifier.AltModifier)
     np.testing.assert_array_equal(layers["Mask: ellipse"].data, model.mask(portrait, rho=widget.rho.value))
@@ -55,7 +55,7 @@ def test_bad_input_is_a_notification_and_the_widget_goes_on(screen, tmp_path, po
     assert ["<b>bad.jpg: not a JPEG" in told[0], "not JSON" in told[1], "NaN" in told[2]] == [True] * 3
     screen.choose(widget.photo.choice, "turn6.png")
     screen.click(widget.show_button)
-    assert screen.viewer.layers[-1].data.shape == (90, 512)
+    assert screen.viewer.layers["Skin: automatic"].data.shape == (90, 512)
 
 
 def test_monochrome_is_said(screen, portrait):

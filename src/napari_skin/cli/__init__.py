@@ -6,12 +6,14 @@ Commands import their work inside their functions, so that `--help` answers at o
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from importlib import import_module
 
 import typer
 
 from napari_skin.cli.reporting import FILE_FAILED, complain, show_warning
 from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.runtime import first_use
 
 COMMANDS = ("view", "detect", "train", "evaluate", "export", "segment", "measure", "index", "search")
 
@@ -34,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help"):
         words.insert(0, "view")
+    if sys.stderr.isatty():
+        first_use.watchers.append(cache(partial(complain, first_use.FIRST_USE)))
     with warnings.catch_warnings():
         warnings.simplefilter("always", SkinWarning)
         warnings.showwarning = show_warning

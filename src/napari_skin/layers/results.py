@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal
 
 import napari.layers
@@ -98,6 +98,15 @@ def show_result(
         setattr(layer, _FOLLOWER, _Follower(viewer, photo.layer, layer))
     getattr(layer, _FOLLOWER).follow(place)
     return layer
+
+
+@cache
+def rehearse(kind: Literal["labels", "shapes"]) -> None:
+    """Make a layer and drop it, on any thread. napari imports and compiles a good deal for the first of a kind."""
+    if kind == "labels":
+        napari.layers.Labels(np.zeros((2, 2), np.uint8))
+    else:
+        napari.layers.Shapes([np.eye(2)])
 
 
 @contextmanager

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from napari_skin.runtime import first_use
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,3 +26,16 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a small helper into the kernels that call it, so that their loops still vectorise."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if str(started.data["dispatcher"].py_func.__module__).startswith("napari_skin."):
+            for watcher in list(first_use.watchers):
+                watcher()
+
+    def on_end(self, ended: Any) -> None:
+        """Nobody waits to hear of it."""
+
+
+event.register("numba:compile", _Announcer())

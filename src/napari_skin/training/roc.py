@@ -10,7 +10,7 @@ from napari_skin.colorimetry.pixels import Array, Floats, read_only
 from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.models.base import RHO_RANGE, SkinModel
-from napari_skin.models.phi_codes import NEVER, encode, last_code_within, write_phi
+from napari_skin.models.phi_codes import NEVER, encode, last_code_within, phi_of_codes
 from napari_skin.runtime.compiled import kernel
 
 _CODES_PER_BIN = 8  # so that a curve's points are about 0.5% of rho apart
@@ -94,8 +94,7 @@ def curve_from(counts: Array, rho: float) -> Curve:
     last_codes = np.arange(1, _BINS + 1) * _CODES_PER_BIN - 1 - _lead(rho)
     last_codes = np.minimum(last_codes, NEVER - 1).astype(np.uint16)
     last_codes[-1] = NEVER
-    ends = np.empty(_BINS, np.float32)
-    write_phi(last_codes, ends)
+    ends = phi_of_codes()[last_codes]
     used = counts.any(axis=0)
     skin, other = np.pad(np.cumsum(counts[:, used], axis=1), ((0, 0), (1, 0)))
     return Curve(np.pad(ends[used].astype(np.float64), (1, 0)), skin, other)

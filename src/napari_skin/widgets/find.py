@@ -34,6 +34,7 @@ class FindWidget(Panel):
         super().__init__(napari_viewer)
         self.index: Index | None = None
         self.on_canvas_click(self._on_canvas_click)
+        self.prepare_for("labels", "shapes")
         self._growing = QTimer(self)
         self._growing.timeout.connect(self._search_as_it_grows)
 

@@ -45,6 +45,7 @@ class LabelWidget(Panel):
         self._releases: list[Callable[[], object]] = []
         self.on_canvas_click(self._on_click)
         self.on_front(self._prepare)
+        self.prepare_for("labels")
         self._bell = _Bell()
         self._bell.rung.connect(self._show_saving)
         self.at_close(partial(_release, self._releases))

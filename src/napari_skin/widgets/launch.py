@@ -7,7 +7,6 @@ from typing import Any
 import napari
 
 from napari_skin.layers.handles import Viewer
-from napari_skin.widgets.kit.opening import ask_and_open
 
 
 def launch(paths: Sequence[Path]) -> Viewer:
@@ -19,7 +18,7 @@ def launch(paths: Sequence[Path]) -> Viewer:
 
 def open_photographs() -> None:
     """File > Open photographs."""
-    ask_and_open(_probability_widget(napari.current_viewer()))
+    _probability_widget(napari.current_viewer()).photo.button.click()
 
 
 def _probability_widget(viewer: Viewer) -> Any:

@@ -68,6 +68,7 @@ class ProbabilityWidget(Panel):
         self.figures = form.add_wide(Facts())
 
         self.photo.picked.connect(self._on_photo)
+        self.photo.opened.connect(self.show_skin)
         self.photo.altered.connect(self._refresh)
         self.all_planes.toggled.connect(self._refresh)
         self.model.picked.connect(self._on_model)
@@ -119,6 +120,7 @@ class ProbabilityWidget(Panel):
         add_overlay(self.viewer, overlay)
         self._show_share(overlay)
         self.say("")
+        self.prepare_for("labels")  # a mask is the likely next step
 
     def _show_share(self, overlay: Overlay) -> None:
         whole = "this plane" if overlay.photo.plane else "the picture"

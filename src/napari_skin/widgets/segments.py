@@ -50,10 +50,12 @@ class SegmentsWidget(Panel):
         self._example: Segment | None = None
         self._plane: Plane = ()
         self.on_canvas_click(self._on_click)
+        self.prepare_for("labels", "shapes")
         self._add_controls()
 
         self.photo.picked.connect(self._on_photo)
         self.detail.changed.connect(self.show_segments)
+        self.photo.opened.connect(self.show_segments)
         self.photo.altered.connect(self._on_altered)
         for signal in (self.all_planes.toggled, self.criterion.currentIndexChanged):
             signal.connect(self._segment_again)

@@ -105,6 +105,7 @@ class ToneWidget(Panel):
         )
 
         self.photo.picked.connect(self._on_photo)
+        self.photo.opened.connect(self.guarded(self._find))
         self.photo.altered.connect(self._on_altered)
         self.labels.picked.connect(self._on_labels)
         self.by.activated.connect(self.guarded(self._find))
@@ -112,6 +113,7 @@ class ToneWidget(Panel):
         self.swatches.currentIndexChanged.connect(lambda: self._request())
         self.table.row_picked.connect(self._on_row)
         self.at_close(self._unwatch)
+        self.prepare_for("labels")
         self._on_photo()
 
     def _on_photo(self) -> None:

@@ -1,5 +1,6 @@
 """Work off the main thread, where only the newest request counts."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 
 from qtpy.QtCore import QObject, Qt, Signal
 
+from napari_skin.runtime import first_use
 from napari_skin.runtime.progress import Progress
 
 _SECONDS_BETWEEN_REPORTS = 0.05
@@ -26,6 +28,8 @@ class Job:
     doing: str
     stopped: bool = False
     counted: tuple[int, int] = (0, 0)
+    compiles: bool = False
+    """Whether a kernel has had to be compiled since it last reported."""
     started_at: float = field(default_factory=time.monotonic)
 
 
@@ -94,11 +98,17 @@ class Jobs(QObject):
             nonlocal reported_at
             if job.stopped or not threading.main_thread().is_alive():
                 raise _Stopped
-            job.counted = done, total
+            job.counted, job.compiles = (done, total), False
             if time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
                 reported_at = time.monotonic()
                 self._call.emit(self._announce)
 
+        def on_compiling() -> None:
+            job.compiles = True
+            gc.freeze()  # the compiler's garbage sets off full collections, each of which stops every thread
+            self._call.emit(self._announce)
+
+        first_use.watchers.append(on_compiling)
         deliver: Callable[[], object] | None = None
         try:
             deliver = partial(job.on_done, job.work(progress))
@@ -106,6 +116,8 @@ class Jobs(QObject):
             pass
         except Exception as error:
             deliver = partial(self.failed.emit, error)
+        first_use.watchers.remove(on_compiling)
+        gc.unfreeze()
         if threading.main_thread().is_alive():
             self._call.emit(partial(self._finish, job, deliver))
 

@@ -16,14 +16,12 @@ from napari_skin.widgets.kit.panel import Panel
 _KINDS = f"Photographs ({' '.join(f'*{s} *{s.upper()}' for s in PHOTO_SUFFIXES)});;All files (*)"
 
 
-def ask_and_open(panel: Panel) -> None:
+def ask_and_open(panel: Panel, then: Callable[[], object]) -> None:
     if paths := dialogs.ask_files(panel, "Open photographs", _KINDS):
-        open_in_background(panel, paths)
+        open_in_background(panel, paths, then)
 
 
-def open_in_background(
-    panel: Panel, paths: Sequence[Path], then: Callable[[], object] = lambda: None
-) -> None:
+def open_in_background(panel: Panel, paths: Sequence[Path], then: Callable[[], object]) -> None:
     """Add each file that can be read as a layer, and report the others."""
 
     def read(progress: Progress) -> list[Outcome[Path, Array]]:

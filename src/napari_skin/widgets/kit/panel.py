@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from napari.utils.notifications import notification_manager, show_error
 from napari.utils.theme import get_theme
@@ -13,6 +13,7 @@ from qtpy.QtWidgets import QDockWidget, QFrame, QPushButton, QScrollArea, QSizeP
 from napari_skin.errors import SkinError
 from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.handles import Viewer, unwrap
+from napari_skin.layers.results import rehearse
 from napari_skin.runtime.progress import Progress
 from napari_skin.widgets.kit.form import Form
 from napari_skin.widgets.kit.jobs import Job, Jobs
@@ -85,6 +86,12 @@ class Panel(QWidget):
         """
         if self._closers:
             self.jobs.submit(Job(work, on_done, lane, doing), live=live)
+
+    def prepare_for(self, *kinds: Literal["labels", "shapes"]) -> None:
+        """Pay for napari's first layer of each kind now, in the background."""
+        self.run(
+            lambda _: [rehearse(kind) for kind in kinds], lambda _: None, doing="Preparing", lane="rehearse"
+        )
 
     def say(self, message: str) -> None:
         """Put a sentence on the status line."""

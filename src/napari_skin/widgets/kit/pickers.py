@@ -78,6 +78,8 @@ class PhotoPicker(_WithButton):
 
     picked = Signal()
     """Another photograph, or none, is chosen."""
+    opened = Signal()
+    """The user has opened photographs with the button, and the last is chosen."""
     altered = Signal()
     """The chosen photograph has new data, or the viewer shows another of its planes."""
 
@@ -88,7 +90,10 @@ class PhotoPicker(_WithButton):
         self._plane: tuple[int, ...] = ()
         self.choice = LayerPicker(panel, is_photograph, "The photograph to work on.")
         self._lay_out(
-            self.choice, "Open…", "Open photographs, upright and in true colour.", lambda: ask_and_open(panel)
+            self.choice,
+            "Open…",
+            "Open photographs, upright and in true colour.",
+            lambda: ask_and_open(panel, self.opened.emit),
         )
         self.choice.picked.connect(self._on_picked)
         panel.listen(panel.viewer.dims.events.point, self._on_step)

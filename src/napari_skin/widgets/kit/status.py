@@ -5,6 +5,7 @@ import time
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QGridLayout, QProgressBar, QWidget
 
+from napari_skin.runtime.first_use import FIRST_USE
 from napari_skin.widgets.kit.controls import Text, button
 from napari_skin.widgets.kit.jobs import Jobs
 
@@ -60,7 +61,7 @@ class Status(QWidget):
         elapsed = time.monotonic() - job.started_at
         if 0 < done < total and elapsed > 2:
             text += f", {_duration(elapsed * (total - done) / done)} left"
-        self.doing.setText(text)
+        self.doing.setText(FIRST_USE if job.compiles else text)
 
 
 def _duration(seconds: float) -> str:

@@ -1,0 +1,40 @@
+"""A laptop-sized viewer to photograph."""
+
+import time
+from pathlib import Path
+
+import napari
+from PIL import Image
+from qtpy.QtWidgets import QApplication
+
+IMAGES = Path(__file__).parents[1] / "images"
+
+
+def new_viewer() -> napari.Viewer:
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 768)
+    return viewer
+
+
+def settle(*panels) -> None:
+    for _ in range(10):
+        while True:
+            time.sleep(0.02)
+            QApplication.processEvents()
+            if all(panel.jobs.idle for panel in panels):
+                break
+
+
+def dock(viewer: napari.Viewer, name: str):
+    docked, panel = viewer.window.add_plugin_dock_widget("napari-skin", name)
+    docked.raise_()
+    settle(panel)
+    return panel
+
+
+def shoot(viewer: napari.Viewer, panel, name: str) -> None:
+    viewer.reset_view()
+    settle(panel)
+    Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)[..., :3]).save(
+        IMAGES / name, quality=88
+    )

@@ -1,0 +1,58 @@
+"""The pictures of the widgets that need no labels, from scikit-image's bundled photographs."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from _stage import dock, new_viewer, settle, shoot
+
+import napari_skin as ns
+from napari_skin.colorimetry import srgb
+from napari_skin.retrieval.query import as_example
+
+CHEEK = (125, 200)
+EXPOSURES = (1.0, 0.55, 0.28, 0.12)
+
+
+def probability(viewer) -> None:
+    ns.open_photographs(viewer, ns.sample_path())
+    widget = dock(viewer, "Skin probability")
+    widget.show_button.click()
+    shoot(viewer, widget, "probability.jpg")
+
+
+def segments(viewer) -> None:
+    ns.open_photographs(viewer, ns.sample_path())
+    widget = dock(viewer, "Segments and faces")
+    widget.detail.value = 30
+    settle(widget)
+    widget.table.selectRow(int(viewer.layers["Segments"].data[CHEEK]) - 1)
+    shoot(viewer, widget, "segments-and-faces.jpg")
+
+
+def find(viewer) -> None:
+    widget = dock(viewer, "Find faces")
+    widget.sample_button.click()
+    settle(widget)
+    example = ns.find_faces(ns.read_image(ns.sample_path()))[0]
+    widget.controls.set_example(as_example(example), "Face in astronaut.png")
+    ns.open_hit(viewer, widget.index.search(example)[0])
+    shoot(viewer, widget, "find-faces.jpg")
+
+
+def tone(viewer) -> None:
+    light = srgb.decode(ns.read_image(ns.sample_path())[:256, 100:356] / 255)
+    heads = [np.rint(srgb.encode(light * exposure) * 255).astype(np.uint8) for exposure in EXPOSURES]
+    viewer.add_image(np.vstack([np.hstack(heads[:2]), np.hstack(heads[2:])]), name="four exposures")
+    widget = dock(viewer, "Measure skin tone")
+    widget.find_button.click()
+    settle(widget)
+    shoot(viewer, widget, "skin-tone.jpg")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    platformdirs.user_data_path = platformdirs.user_cache_path = lambda *_, **__: Path(scratch)
+    for draw in (probability, segments, find, tone):
+        draw(viewer := new_viewer())
+        viewer.close()
