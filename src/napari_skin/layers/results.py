@@ -106,7 +106,7 @@ def rehearse(kind: Literal["labels", "shapes"]) -> None:
     if kind == "labels":
         napari.layers.Labels(np.zeros((2, 2), np.uint8))
     else:
-        napari.layers.Shapes([np.eye(2)])
+        napari.layers.Shapes().add_rectangles(np.eye(2))
 
 
 @contextmanager

@@ -30,9 +30,8 @@ def inline(function: Function) -> Function:
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if str(started.data["dispatcher"].py_func.__module__).startswith("napari_skin."):
-            for watcher in list(first_use.watchers):
-                watcher()
+        for watcher in list(first_use.watchers):
+            watcher()
 
     def on_end(self, ended: Any) -> None:
         """Nobody waits to hear of it."""

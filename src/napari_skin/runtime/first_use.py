@@ -5,4 +5,4 @@ from collections.abc import Callable
 FIRST_USE = "First use: compiling for this computer. Later runs start at once."
 
 watchers: list[Callable[[], object]] = []
-"""Each is called, on the compiling thread, whenever one of the package's kernels starts to compile."""
+"""Each is called, on the compiling thread, whenever a kernel starts to compile."""
