@@ -100,10 +100,11 @@ def test_scale_ranking_and_filters_against_brute_force(made_up, faces, at_least,
 
 
 @pytest.mark.parametrize("count", range(4))
-def test_count_ranks_by_the_chance_that_it_is_right(made_up, count):
+def test_count_ranks_by_how_sure_it_is(made_up, count):
     index, pictures = made_up
     chances = {
-        f"{number}.jpg": np.prod([max(p, 1 - p) for p in records["probability"]])
+        f"{number}.jpg": np.prod([p if p >= 0.5 else (1 - p) ** 0.25 for p in records["probability"]])
+        * records["area_share"][:count].min(initial=1) ** 0.05
         for number, records in enumerate(pictures)
         if (records["probability"] >= 0.5).sum() == count
     }

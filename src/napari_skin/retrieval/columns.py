@@ -14,6 +14,8 @@ from napari_skin.retrieval.records import FACE_RECORD, SEGMENT_RECORD
 from napari_skin.retrieval.store import Store
 
 _PICTURES_AT_A_TIME = 20_000
+_FAINT_FACE_WEIGHT = 0.25
+_SMALL_FACE_WEIGHT = 0.05  # where faces are small, others are often too small to be found
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Faces(_Columns):
     """The faces that count, most probable first within each picture."""
 
     certainty: Array
-    """For each picture, the chance that ``counts`` is right."""
+    """For each picture, how sure ``counts`` is, from 0 to 1."""
     probability: Array
     colour: Array
     """uint16 sRGB."""
@@ -61,13 +63,16 @@ class Segments(_Columns):
 
 def _faces(pictures: Array, ties: Array, owners: Array, records: Array) -> Faces:
     probability = records["probability"]
-    doubts = np.bincount(owners, np.log(np.maximum(probability, 1 - probability)), len(pictures))
-    likely = records[probability >= LIKELY]
+    counted = probability >= LIKELY
+    likely, smallest = records[counted], np.ones(len(pictures), np.float32)
+    np.minimum.at(smallest, owners[counted], likely["area_share"])
+    log_chances = np.log(np.maximum(probability, 1 - probability)) * np.where(counted, 1, _FAINT_FACE_WEIGHT)
+    certainty = np.exp(np.bincount(owners, log_chances, len(pictures))) * smallest**_SMALL_FACE_WEIGHT
     return Faces(
         pictures,
         ties,
-        np.bincount(owners[probability >= LIKELY], minlength=len(pictures)),
-        np.exp(doubts).astype(np.float32),
+        np.bincount(owners[counted], minlength=len(pictures)),
+        certainty.astype(np.float32),
         likely["probability"].copy(),
         colour := np.rint(likely["colour"] * 65535).astype(np.uint16),
         convert_colours(colour, "cielab"),

@@ -106,7 +106,7 @@ def _closeness_in_scale(faces: Faces, query: Query) -> Array:
 
 
 def _count_scores(faces: Faces, query: Query, starts: Array, best: Array, face_counts: Array) -> Array:
-    """The paper's is the best segment's probability; the default multiplies in the chance of the count."""
+    """The paper's is the best segment's probability; the default multiplies in how sure the count is."""
     scores = np.where(face_counts > 0, best, np.float32(1))
     if query.method == "colour":
         return scores
