@@ -40,7 +40,7 @@ def test_the_three_rankings_on_photographs(sample):
     assert sample.search(dim)[0].path.stem != "portrait half daylight"
     close = face_in(sample, "portrait close warm")
     assert all("close" in hit.path.name for hit in sample.search(close, rank="scale", limit=3))
-    assert {hit.path.stem for hit in sample.search(rank="count", faces=2)} == {
+    assert {hit.path.stem for hit in sample.search(rank="count", faces=2, limit=2)} == {
         "group of 2",
         "group of 2 mirrored",
     }

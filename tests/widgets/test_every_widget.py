@@ -135,9 +135,7 @@ def test_all_of_them_on_each_kind_of_layer_then_renaming_and_deleting(screen, po
             np.testing.assert_allclose(result.data_to_world((0, 122, 103)[-result.ndim :])[-2:], cheek)
     layer.name = "<i>renamed"
     screen.settle()
-    viewer.layers.remove(layer)
-    while viewer.layers:  # from the top, since napari alone crashes Mesa when layers go from the bottom
+    while viewer.layers:  # from the bottom, which crashes Mesa without the canvas guard
+        viewer.layers.pop(0)
         screen.settle()
-        viewer.layers.pop()
-    screen.settle()
     assert screen.notifications == []

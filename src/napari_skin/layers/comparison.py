@@ -9,7 +9,7 @@ from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.overlays import OverlayMaker
 from napari_skin.layers.photo import RESULT_KEY, Photo
 from napari_skin.layers.probability import overlay_maker
-from napari_skin.layers.results import find_result, on_plane, role_of, show_result
+from napari_skin.layers.results import find_result, on_plane, remove_layers, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.loading import ModelLike
 from napari_skin.models.names import AUTOMATIC
@@ -100,8 +100,7 @@ def end_comparison(viewer: Viewer) -> None:
         (mark["before"] for mark in marks if "before" in mark), {"hidden": [], "grid": {"enabled": False}}
     )
     viewer.canvas.grid.update(before["grid"])
-    for tile in tiles:
-        viewer.layers.remove(tile)
+    remove_layers(viewer, tiles)
     for layer in viewer.layers:
         if str(layer.unique_id) in before["hidden"]:
             layer.visible = True

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import napari.layers
 import numpy as np
 
+from napari_skin.layers.canvas_guard import guard_canvas
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.photo import RESULT_KEY, Photo
 
@@ -39,9 +40,18 @@ def photograph_of(viewer: Viewer, result: Layer) -> Layer | None:
 
 
 def remove_results(viewer: Viewer, image_layer: Layer, role_prefix: str = "") -> None:
-    for layer in results_of(viewer, image_layer):
-        if str(role_of(layer)).startswith(role_prefix):
-            unwrap(viewer).layers.remove(layer)
+    remove_layers(
+        viewer, [c for c in results_of(viewer, image_layer) if str(role_of(c)).startswith(role_prefix)]
+    )
+
+
+def remove_layers(viewer: Viewer, gone: list[Layer]) -> None:
+    """As one change, since napari pauses to collect garbage after each."""
+    layers = unwrap(viewer).layers
+    if gone:
+        with layers.batched_update():
+            for layer in gone:
+                layers.remove(layer)
 
 
 def on_plane(photo: Photo, upright: Any) -> Any:
@@ -71,7 +81,7 @@ def show_result(
     pyramid. ``name`` and ``style``
     apply only to a new layer, so the user's changes last. The selection stays as it is.
     """
-    viewer = unwrap(viewer)
+    guard_canvas(viewer := unwrap(viewer))
     layer = find_result(viewer, photo.layer, role)
     multiscale = kind == "image" and isinstance(data, list)
     pixels = data[0] if multiscale else data

@@ -8,7 +8,7 @@ from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.results import on_plane, remove_results, results_of, role_of, show_result
+from napari_skin.layers.results import on_plane, remove_layers, results_of, role_of, show_result
 from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
 from napari_skin.retrieval.hits import Hit, clock
@@ -82,7 +82,6 @@ def _make_room(viewer: Viewer) -> None:
             *roles,
             _BOX_ROLE,
         }:
-            remove_results(viewer, layer)
-            viewer.layers.remove(layer)
+            remove_layers(viewer, [*results_of(viewer, layer), layer])
     for layer in viewer.layers:
         layer.visible = False

@@ -15,7 +15,7 @@ from napari_skin.layers.labelling import add_skin_labels
 from napari_skin.layers.labelling_files import FOLDER_KEY, Restored, keepers, restore_file
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.results import remove_results
+from napari_skin.layers.results import remove_layers, results_of
 from napari_skin.photos.reading import read_image
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Text, button, row, tooltip
@@ -128,8 +128,7 @@ class FolderBrowser:
         if old is not layer:
             self._opened = None
             if old is not None and old in viewer.layers:
-                remove_results(viewer, old)
-                viewer.layers.remove(old)
+                remove_layers(viewer, [*results_of(viewer, old), old])
         if layer is None:
             layer = self._opened = add_photograph(viewer, path, pixels)
         else:
