@@ -23,7 +23,7 @@ TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
 WINDOW_PACKAGES = """
     fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 libglx-mesa0
     libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0
-    libxcb-shape0 libxcb-xfixes0 libxcb-xkb1 libxkbcommon-x11-0
+    libgssapi-krb5-2 libxcb-shape0 libxcb-xfixes0 libxcb-xkb1 libxkbcommon-x11-0
 """
 VIRTUAL_DISPLAY_PACKAGES = "xauth xvfb"
 

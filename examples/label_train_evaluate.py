@@ -5,7 +5,7 @@ import napari
 import napari_skin as ns
 
 viewer = napari.Viewer()
-ns.open_photographs(viewer, ns.sample_path())[0]
+ns.open_photographs(viewer, ns.sample_path())
 
 for seed in [(82, 222), (122, 198), (125, 250), (160, 222)]:  # forehead, cheeks and chin
     ns.label_region(viewer, seed, tolerance=8)

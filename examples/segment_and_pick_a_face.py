@@ -5,7 +5,7 @@ import napari
 import napari_skin as ns
 
 viewer = napari.Viewer()
-ns.open_photographs(viewer, ns.sample_path())[0]
+ns.open_photographs(viewer, ns.sample_path())
 
 segments = ns.show_segments(viewer, n_segments=30)
 boxes = ns.show_faces(viewer)

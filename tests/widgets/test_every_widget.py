@@ -75,7 +75,8 @@ def test_it_fits_a_small_dock_and_explains_its_controls(screen, portrait, name):
     assert widget.width() <= 400
     assert scroller.widget().minimumSizeHint().width() <= scroller.viewport().width()
     assert scroller.verticalScrollBar().maximum() == 0
-    for control in widget.findChildren((QAbstractButton, QComboBox, QAbstractSpinBox, QAbstractSlider)):
+    kinds = (QAbstractButton, QComboBox, QAbstractSpinBox, QAbstractSlider)
+    for control in (control for kind in kinds for control in widget.findChildren(kind)):
         if control.isVisible() and not control.inherits("QScrollBar"):
             assert control.toolTip() or control.parent().toolTip(), control
     keys = [button.shortcut().toString() for button in widget.findChildren(QPushButton) if button.shortcut()]

@@ -36,6 +36,7 @@ def test_from_the_sample_folder_to_three_searches(screen, portrait, tmp_path):
     screen.click(grid.surface, grid.cell_rect(0).center())
     first = grid.selected
     np.testing.assert_array_equal(screen.viewer.layers[first.path.name].data, ns.read_image(first.path))
+    assert len(screen.viewer.layers["Segments"].features) == 20
     layer_count = len(screen.viewer.layers)
     QTest.keyClick(grid, Qt.Key.Key_Right)
     screen.settle()

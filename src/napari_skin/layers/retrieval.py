@@ -1,6 +1,5 @@
 """A search's example and its hits in the viewer."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
@@ -8,22 +7,15 @@ from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.results import on_plane, remove_layers, results_of, role_of, show_result
+from napari_skin.layers.results import remove_layers, results_of, role_of, show_result
+from napari_skin.layers.segments import OUTLINES_ROLE, SEGMENTS_ROLE, show_segments
 from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
 from napari_skin.retrieval.hits import Hit, clock
 from napari_skin.segments.features import Segment
-from napari_skin.segments.segmentation import segment
 
 _OPENED_AS_A_HIT = "napari-skin hit"
 _BOX_ROLE = "search box"
-
-
-@dataclass(frozen=True)
-class ReadHit:
-    hit: Hit
-    pixels: Array
-    segments: Array
 
 
 def open_hit(viewer: Viewer, hit: Hit) -> list[Layer]:
@@ -31,31 +23,28 @@ def open_hit(viewer: Viewer, hit: Hit) -> list[Layer]:
 
     It takes the place of the hit that was opened before, unless that one has been worked on.
     """
-    return add_hit(viewer, read_hit(hit))
+    layer = add_hit(viewer, hit, read_hit(hit)).layer
+    show_segments(viewer, layer)
+    return [layer, *results_of(viewer, layer)]
 
 
-def read_hit(hit: Hit) -> ReadHit:
-    pixels = read_image(hit.path) if hit.time is None else read_frame(hit.path, hit.time)
-    return ReadHit(hit, pixels, segment(pixels))
+def read_hit(hit: Hit) -> Array:
+    return read_image(hit.path) if hit.time is None else read_frame(hit.path, hit.time)
 
 
-def add_hit(viewer: Viewer, read: ReadHit) -> list[Layer]:
-    viewer, hit = unwrap(viewer), read.hit
-    _make_room(viewer)
-    layer = add_photograph(viewer, hit.path, read.pixels)
+def add_hit(viewer: Viewer, hit: Hit, pixels: Array) -> Photo:
+    """The picture and its matched face, without the segments."""
+    _make_room(viewer := unwrap(viewer))
+    layer = add_photograph(viewer, hit.path, pixels)
+    layer.metadata[_OPENED_AS_A_HIT] = True
     if hit.time is not None:
         layer.name = f"{hit.path.name} at {clock(hit.time)}"
         del layer.metadata[PATH_KEY]  # the file is not this picture
     photo = Photo.of(viewer, layer)
-    show_result(
-        viewer, photo, "hit segments", "labels", on_plane(photo, read.segments), name="Segments"
-    ).contour = 1
     if hit.face:
         _show_box(viewer, photo, hit.face.bbox, "Matched face")
-    added = results_of(viewer, layer)
-    layer.metadata[_OPENED_AS_A_HIT] = [role_of(result) for result in added]
     viewer.reset_view()
-    return [layer, *added]
+    return photo
 
 
 def mark_example(viewer: Viewer, photo: Photo, example: Face | Segment) -> Layer:
@@ -76,12 +65,9 @@ def _show_box(viewer: Viewer, photo: Photo, bbox: tuple[int, int, int, int], nam
 
 
 def _make_room(viewer: Viewer) -> None:
-    for layer in list(viewer.layers):
-        roles = layer.metadata.get(_OPENED_AS_A_HIT)
-        if roles is not None and {role_of(result) for result in results_of(viewer, layer)} <= {
-            *roles,
-            _BOX_ROLE,
-        }:
-            remove_layers(viewer, [*results_of(viewer, layer), layer])
+    for layer in [layer for layer in viewer.layers if _OPENED_AS_A_HIT in layer.metadata]:
+        results = results_of(viewer, layer)
+        if {role_of(result) for result in results} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
+            remove_layers(viewer, [*results, layer])
     for layer in viewer.layers:
         layer.visible = False

@@ -30,7 +30,7 @@ def _outline_figures(outline: Outline, space: Space) -> dict[str, str]:
     return {
         f"Centre {across}, {up}": listed(outline.centre),
         "Semi-axes": listed(outline.axes),
-        "Angle": f"{outline.angle:.1f}° from +{across}",
+        "Angle": f"{outline.angle:.1f} degrees from +{across}",
     }
 
 
@@ -94,7 +94,7 @@ class Ellipsoid(SkinModel):
         return {
             f"Centre {', '.join(names)}": listed(self.centre),
             "Semi-axes": listed(self.principal_axes()[0]),
-            "Angle": f"{self.shadow().angle:.1f}° from +{names[1]}",
+            "Angle": f"{self.shadow().angle:.1f} degrees from +{names[1]}",
             "u0 to u2": listed(self.u[:3], ".5f"),
             "u3 to u5": listed(self.u[3:], ".5f"),
         }

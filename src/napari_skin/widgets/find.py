@@ -1,16 +1,22 @@
 """The "Find faces" widget."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QPlainTextEdit
 
+from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import Face
+from napari_skin.faces.settings import FACE_MODEL
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.photo import Photo, is_photograph
 from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
+from napari_skin.layers.segments import DEFAULT_VIEW, add_segments
+from napari_skin.layers.segments_work import judge, segment_photo
+from napari_skin.models.loading import load_model
 from napari_skin.retrieval.examples import example_at
 from napari_skin.retrieval.hits import Hit, Results, write_hits
 from napari_skin.retrieval.index import Index, Skipped, index_location
@@ -18,6 +24,7 @@ from napari_skin.retrieval.query import as_example
 from napari_skin.retrieval.sample_folder import sample_folder
 from napari_skin.runtime.progress import Progress
 from napari_skin.segments.features import Segment
+from napari_skin.segments.segmentation import segment
 from napari_skin.widgets.find_grid import Cell, HitGrid, load_cells
 from napari_skin.widgets.find_query import QueryControls
 from napari_skin.widgets.kit import dialogs
@@ -178,8 +185,17 @@ class FindWidget(Panel):
 
     def _open(self, hit: Hit) -> None:
         self._enable_buttons()
+        self.run(lambda _: read_hit(hit), partial(self._show_hit, hit), doing="Opening", lane="open")
+
+    def _show_hit(self, hit: Hit, pixels: Array) -> None:
+        photo = add_hit(self.viewer, hit, pixels)
         self.run(
-            lambda _: read_hit(hit), lambda read: add_hit(self.viewer, read), doing="Opening", lane="open"
+            lambda _: judge(segment_photo(photo, segment, False), load_model(FACE_MODEL)),
+            lambda judged: (
+                photo.layer in self.viewer.layers and add_segments(self.viewer, judged, DEFAULT_VIEW)
+            ),
+            doing="Segmenting",
+            lane="open",
         )
 
     def _more(self) -> None:
