@@ -79,7 +79,7 @@ def test_it_fits_a_small_dock_and_explains_its_controls(screen, portrait, name):
     for control in (control for kind in kinds for control in widget.findChildren(kind)):
         if control.isVisible() and not control.inherits("QScrollBar"):
             assert control.toolTip() or control.parent().toolTip(), control
-    keys = [button.shortcut().toString() for button in widget.findChildren(QPushButton) if button.shortcut()]
+    keys = [key for button in widget.findChildren(QPushButton) if (key := button.shortcut().toString())]
     assert "Alt+R" in keys
     assert len(set(keys)) == len(keys)
     assert not set(keys) & {f"Alt+{letter}" for letter in "CFHLPSTVW"}

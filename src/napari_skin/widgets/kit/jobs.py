@@ -13,7 +13,7 @@ from qtpy.QtCore import QObject, Qt, Signal
 from napari_skin.runtime import first_use
 from napari_skin.runtime.progress import Progress
 
-_SECONDS_BETWEEN_REPORTS = 0.05
+_SECONDS_BETWEEN_REPORTS = 0.3  # each report has Qt compose the whole window again
 
 
 class _Stopped(BaseException):
