@@ -48,7 +48,7 @@ class OverlayMaker:
         elif not whole_stack:
             data = on_plane(photo, probability)
         elif isinstance(photo.levels[0], np.ndarray):
-            data = self._stack(rho, progress)
+            data = self._stack(rho, probability, progress)
         else:
             data = self._lazy_stack(rho)
         name = AUTOMATIC if self._model is None else self._model.name
@@ -70,12 +70,14 @@ class OverlayMaker:
     def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
         return self.photo.to_layer(self._scorer_at(plane).probability(rho))
 
-    def _stack(self, rho: float | None, progress: Progress) -> Floats:
-        planes = list(np.ndindex(self.photo.stack_shape))
+    def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Floats:
+        planes = self.photo.planes(all_planes=True)
         data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), np.float32)
         for done, plane in enumerate(planes):
             progress(done, len(planes))
-            data[plane] = self._on_layer(rho, plane)
+            data[plane] = (
+                self.photo.to_layer(shown) if plane == self.photo.plane else self._on_layer(rho, plane)
+            )
         return data
 
     def _lazy_stack(self, rho: float | None) -> Any:

@@ -82,12 +82,13 @@ class SkinModel(Stored):
 
     def mask(self, image: ArrayLike, *, rho: float | None = None) -> NDArray[np.bool_]:
         """True exactly where `probability` is at least 0.5."""
-        bits = _mask_table_of(self.with_rho(self._checked(rho))).bits() if _is_worth_a_table(image) else None
+        boundary = self._checked(rho)
+        bits = _mask_table_of(self.with_rho(boundary)).bits() if _is_worth_a_table(image) else None
         if bits is not None:
             return map_pixels(
                 lambda pixels, out: look_up_mask(bits, pixels, out.view(np.uint8)), image, np.bool_
             )
-        last_within = last_code_within(self._checked(rho))
+        last_within = last_code_within(boundary)
         return self._map_codes(lambda codes, out: np.less_equal(codes, last_within, out=out), image, np.bool_)
 
     def phi(self, image: ArrayLike) -> Floats:
