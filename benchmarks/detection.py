@@ -17,7 +17,7 @@ from skimage.color import rgb2lab
 
 import napari_skin as ns
 from napari_skin.colorimetry.monochrome import is_monochrome
-from napari_skin.detection.automatic import adapt
+from napari_skin.detection.detectors import Automatic
 
 
 def one_ellipsoid(image: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ def run(photographs: Sequence[Path]) -> None:
         report(f"detect_skin, {size}", seconds(detect), "rgb2lab and an ellipsoid", peer, target=10)
         report(
             f"detect_skin again at another rho, {size}",
-            seconds(partial(adapt(image).probability, image, rho=2)),
+            seconds(partial(Automatic().scorer(image), image, 2)),
         )
         note(f"detect_skin, {size}, peak memory", f"{peak_megabytes(detect):.0f} MB")
 
@@ -68,6 +68,9 @@ def accuracy(folder: Path) -> None:
         else:
             shares = [(method(ns.read_image(path)) >= 0.5).mean() for path in folder.iterdir()]
             note(f"{folder.name}, {name}: share called skin", f"{np.mean(shares):.3f}")
+            if name == "automatic":
+                toned = ns.measure_files(folder).table.dropna(subset="ita").file.nunique()
+                note(f"{folder.name}: pictures given a tone", f"{toned} of {len(shares)}")
 
 
 def cheeks_found(folder: Path, method: Callable[[np.ndarray], np.ndarray]) -> list[float]:

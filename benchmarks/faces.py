@@ -17,7 +17,7 @@ from harness import large, megapixels, report, seconds
 
 import napari_skin as ns
 from napari_skin.colorimetry import srgb
-from napari_skin.faces.analysis import analyse
+from napari_skin.network.session import run_network
 from napari_skin.segments.pyramid import working_copy
 
 SMALLEST_SHARE, LEAST_OVERLAP = 0.0025, 0.3
@@ -29,11 +29,14 @@ def haar_cascade() -> cv2.CascadeClassifier:
 
 
 def haar(picture: np.ndarray) -> list[ns.Face]:
-    """Ranked by how many windows agree; OpenCV's default cut falls at 0.5."""
-    boxes, votes = haar_cascade().detectMultiScale2(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 1.1, 1)
+    """At 512 pixels, ranked by how many windows agree; OpenCV's default cut falls at 0.5."""
+    copy = working_copy(picture)
+    boxes, votes = haar_cascade().detectMultiScale2(cv2.cvtColor(copy, cv2.COLOR_RGB2GRAY), 1.1, 1)
     faces = [
         ns.Face((y, x, y + height, x + width), count / (count + 4), (0, 0, 0), 0)
-        for (x, y, width, height), count in zip(boxes, votes, strict=True)
+        for (x, y, width, height), count in zip(
+            np.multiply(boxes, len(picture) / len(copy)), votes, strict=True
+        )
     ]
     return sorted(faces, key=lambda face: -face.probability)
 
@@ -45,24 +48,23 @@ def run(photographs: Sequence[Path]) -> None:
         return seconds(lambda: [work(picture) for picture in pictures], 3) / len(pictures)
 
     theirs = each(haar)
-    report("find_faces, 512 pixels", each(ns.find_faces), "Haar", theirs, 2)
     report(
-        "find_faces, 512 pixels, monochrome", each(lambda p: ns.find_faces(p[..., [1, 1, 1]])), "Haar", theirs
+        "skin and faces, 512 pixels", each(lambda p: (ns.detect_skin(p), ns.find_faces(p))), "Haar", theirs, 5
     )
-    report("analyse, 512 pixels", each(analyse), "Haar", theirs)
-    for path in large(photographs)[:1]:
+    report("find_faces, 512 pixels", each(ns.find_faces), "Haar", theirs)
+    blank = np.zeros((3, 384, 512), np.float32)
+    report("the network's pass alone, 512 x 384", seconds(partial(run_network, blank), 30), "Haar", theirs)
+    for path in large(photographs):
         image = ns.read_image(path)
-        shrinking = seconds(partial(working_copy, image))
-        report(f"analyse, {megapixels(image)}", seconds(partial(analyse, image)), "shrinking", shrinking)
+        report(f"find_faces, {megapixels(image)}", seconds(partial(ns.find_faces, image)))
 
 
 def load(faces: Path, nobody: Path) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each picture at the working size, with its boxes."""
-    scenes = [(working_copy(ns.read_image(path)), np.empty((0, 4))) for path in sorted(nobody.iterdir())]
+    """Each picture with its boxes."""
+    scenes = [(ns.read_image(path), np.empty((0, 4))) for path in sorted(nobody.iterdir())]
     for name, rows in pd.read_csv(faces / "faces.csv").groupby("image"):
-        image = ns.read_image(faces / "images" / name)
-        copy, boxes = working_copy(image), np.c_[rows.y, rows.x, rows.y + rows.height, rows.x + rows.width]
-        scenes.append((copy, boxes * len(copy) / len(image)))
+        boxes = np.c_[rows.y, rows.x, rows.y + rows.height, rows.x + rows.width]
+        scenes.append((ns.read_image(faces / "images" / name), boxes))
     return scenes
 
 
@@ -92,8 +94,8 @@ def judge(name: str, find: Callable[[np.ndarray], list[ns.Face]], scenes: list) 
     darkest, rest = np.split(recalled, [len(recalled) // 4])
     print(
         f"{name}: average precision {table.right.expanding().mean()[table.right].sum() / len(truths):.3f}; at 0.5,",
-        f"precision {counted.right.mean():.2f}, recall {recalled.mean():.2f} (darkest quarter {darkest.mean():.2f},",
-        f"rest {rest.mean():.2f}), median overlap {counted.overlap.median():.2f}, alarms without people {alarms}",
+        f"precision {counted.right.mean():.2f}, recall {recalled.mean():.3f} (darkest quarter {darkest.mean():.3f},",
+        f"rest {rest.mean():.3f}), median overlap {counted.overlap.median():.2f}, alarms without people {alarms}",
     )
     return table
 

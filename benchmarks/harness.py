@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 import napari_skin as ns
+from napari_skin.faces import scan
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -21,7 +22,13 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(once(work) for _ in range(repeats))
 
 
+def forget_scan() -> None:
+    """The package keeps its study of the latest picture, which would flatter a repeated call."""
+    scan._last.clear()
+
+
 def once(work: Callable[[], object]) -> float:
+    forget_scan()
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

@@ -98,7 +98,7 @@ def run(photographs: Sequence[Path]) -> None:
         for name, chosen, count in (("large", big, 20), ("small", small[:: max(1, len(small) // 100)], 100)):
             folder = fill(Path(scratch, name), chosen, count)
             ours, theirs = seconds(partial(build_anew, folder), 3), seconds(partial(opencv_folder, folder), 1)
-            report(f"indexing {count} {name} photographs", ours, "OpenCV with Haar", theirs, 2)
+            report(f"indexing {count} {name} photographs", ours, "OpenCV with Haar", theirs, 3)
         note("memory, indexing 100 files", f"{peak_megabytes(partial(build_anew, folder)):.0f} MB")
         folder = fill(Path(scratch, "many"), small, 1000)
         note("memory, indexing 1,000 files", f"{peak_megabytes(partial(build_anew, folder)):.0f} MB")

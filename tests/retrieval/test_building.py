@@ -139,12 +139,12 @@ def test_a_passing_fault_is_tried_again(folder, path, monkeypatch):
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(records, "analyse", run_out)
+        patch.setattr(records, "scan", run_out)
         assert len(ns.Index.build(folder, path).skipped) == 3
     assert len(ns.Index.build(folder, path)) == 3
 
 
-def test_other_settings_are_replaced_and_never_mixed(folder, path, monkeypatch):
+def test_an_older_analysis_answers_until_it_is_replaced(folder, path, monkeypatch):
     ns.Index.build(folder, path)
     monkeypatch.setattr(building, "ANALYSIS_VERSION", 999)
 
@@ -154,8 +154,9 @@ def test_other_settings_are_replaced_and_never_mixed(folder, path, monkeypatch):
 
     with pytest.raises(KeyboardInterrupt):
         ns.Index.build(folder, path, progress=stop_early)
-    assert len(ns.Index.open(path)) == 1
+    assert len(ns.Index.open(path)) == 3
     assert ns.Index.build(folder, path).changes.examined == 2
+    assert ns.Index.build(folder, path).changes.examined == 0
 
 
 def test_foreign_newer_and_damaged_files_are_explained_and_left_alone(folder, path, tmp_path):

@@ -12,7 +12,7 @@ from napari_skin.photos.resizing import shrink
 def write_clip(path, frames, *, turn=0, matrix=1, full_range=False):
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate=5, options={"crf": "8"})
-        stream.height, stream.width = np.rot90(frames[0], -turn // 90).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = np.rot90(frames[0], -turn // 90).shape[:2]
         stream.codec_context.colorspace, stream.codec_context.color_range = matrix, 1 + full_range
         stream.set_display_rotation(turn)
         for pixels in frames:

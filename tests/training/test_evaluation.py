@@ -91,3 +91,13 @@ def test_failures_are_raised_or_told_once():
     assert steps == sorted(steps)
     with pytest.raises(ns.SkinError, match="No pixel is labelled as skin"):
         ns.evaluate([(PAIRS[0][0], PAIRS[0][1] * 0 + 2)])
+
+
+def test_the_automatic_detector_is_scored_like_a_model(portrait):
+    labels = np.full((512, 512), 2, np.uint8)
+    labels[70:200, 180:270] = 1
+    automatic, ellipsoid = ns.evaluate([(portrait, labels)], ["automatic", "ellipsoid"]).scores
+    found = ns.detect_skin(portrait) >= 0.5
+    assert automatic.curve.at(1).true_positive_rate == pytest.approx(found[labels == 1].mean(), abs=1e-3)
+    assert automatic.curve.at(1).false_positive_rate == pytest.approx(found[labels == 2].mean(), abs=1e-3)
+    assert automatic.curve.area > ellipsoid.curve.area

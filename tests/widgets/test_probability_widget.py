@@ -30,6 +30,23 @@ def test_from_an_empty_viewer_to_a_mask(screen, portrait):
     assert layers[-1].editable
 
 
+def test_the_automatic_overlay_follows_labels_and_undo(screen, portrait):
+    screen.viewer.add_image(portrait)
+    widget, suit = screen.open("Skin probability"), (340, 135)
+    screen.click(widget.show_button)
+    overlay = screen.viewer.layers["Skin: automatic"]
+    assert overlay.data[suit] < 0.1
+    labels = ns.skin_labels(screen.viewer)
+    labels.brush_size = 5
+    labels.paint((330, 132), 1)
+    screen.settle()
+    assert overlay.data[suit] > 0.5
+    labels.visible = False
+    labels.undo()
+    screen.settle()
+    assert overlay.data[suit] < 0.1
+
+
 def test_compare_all_and_back(screen, portrait):
     screen.viewer.add_image(portrait[:200, 100:350])
     widget = screen.open("Skin probability")

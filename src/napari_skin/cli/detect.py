@@ -7,7 +7,7 @@ import typer
 
 from napari_skin.cli.batches import OutFolder, Paths, Scheduler, each_result, list_photographs
 from napari_skin.cli.reporting import counted, finish, say, wrong_call
-from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS, DEFAULT_OVERLAY
+from napari_skin.models.names import DEFAULT_OVERLAY, DETECTORS
 
 
 def detect(
@@ -15,9 +15,7 @@ def detect(
     out: OutFolder,
     model: Annotated[
         str,
-        typer.Option(
-            metavar="M", help=f"A saved model's file, or: {', '.join((AUTOMATIC, *BUILT_IN_MODELS))}."
-        ),
+        typer.Option(metavar="M", help=f"A saved model's file, or: {', '.join(DETECTORS)}."),
     ] = DEFAULT_OVERLAY,
     rho: Annotated[
         float | None,
@@ -29,15 +27,12 @@ def detect(
     listing = list_photographs(paths, out)
 
     from napari_skin.colorimetry.monochrome import MONOCHROME
+    from napari_skin.detection.detectors import load_detector
     from napari_skin.detection.files import detect_file
-    from napari_skin.models.base import check_rho
-    from napari_skin.models.loading import load_model
 
     with wrong_call():
-        chosen = None if model.lower() == AUTOMATIC else load_model(model)
-        work = partial(
-            detect_file, out=out.absolute(), model=chosen, rho=None if rho is None else check_rho(rho)
-        )
+        detector = load_detector(model) if rho is None else load_detector(model).with_rho(rho)
+    work = partial(detect_file, out=out.absolute(), detector=detector)
     done = 0
     for found, detected in each_result(work, listing, "Detecting", scheduler):
         done += 1

@@ -8,7 +8,7 @@ import typer
 from napari_skin.cli.batches import OutFolder
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
 from napari_skin.cli.train import LabelledFolders
-from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.models.names import DETECTORS
 from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="M",
-            help=f"A saved model's file, or: {', '.join(BUILT_IN_MODELS)}. Repeat it to compare models. "
+            help=f"A saved model's file, or: {', '.join(DETECTORS)}. Repeat it to compare models. "
             f"By default: {', '.join(EVALUATED_MODELS)}.",
         ),
     ] = None,
@@ -30,7 +30,7 @@ def evaluate(
     folds: Annotated[int, typer.Option(min=2, max=MOST_FOLDS, help=HELP["folds"])] = FOLDS,
 ) -> None:
     """Score models on labelled photographs, and write scores.csv and roc.png."""
-    from napari_skin.models.loading import load_model
+    from napari_skin.detection.detectors import load_detector
     from napari_skin.plots.roc import plot_roc
     from napari_skin.plots.theme import save_figure
     from napari_skin.runtime.tables import write_csv
@@ -38,7 +38,7 @@ def evaluate(
     from napari_skin.training.sources import as_pairs, naming_faults
 
     with wrong_call():
-        models, pairs = [load_model(name) for name in model or EVALUATED_MODELS], as_pairs(folders)
+        models, pairs = [load_detector(name) for name in model or EVALUATED_MODELS], as_pairs(folders)
     faults: list[str] = []
     with naming_faults(faults), progress_bar("Evaluating") as progress:
         result = evaluation.evaluate(

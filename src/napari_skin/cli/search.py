@@ -97,13 +97,12 @@ def search(
 
 def _clearest_face(photograph: Path) -> "Face":
     from napari_skin.faces.finding import find_faces
-    from napari_skin.photos.reading import read_small
-    from napari_skin.retrieval.records import ANALYSIS_SIDE
+    from napari_skin.photos.reading import read_image
 
-    if faces := find_faces(read_small(photograph, ANALYSIS_SIDE)[0]):  # as the index saw its own pictures
-        return faces[0]
+    if faces := find_faces(read_image(photograph)):
+        return next((face for face in faces if not face.reason), faces[0])
     raise SkinError(
-        f"{photograph}: no face was found. Use a photograph of a face that looks towards the camera, "
+        f"{photograph}: no face was found. Use another photograph, "
         "give a skin colour with --colour, or click any region in the Find faces widget."
     )
 

@@ -1,5 +1,7 @@
 """CIE 1976 L*a*b*."""
 
+from functools import cache
+
 import numpy as np
 from numpy import float32 as f32
 from numpy.typing import ArrayLike
@@ -28,10 +30,15 @@ def lab_from_relative_xyz(x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
     return f32(116) * fy - f32(16), f32(500) * (fx - fy), f32(200) * (fy - fz)
 
 
+@cache
+def _from_relative_xyz(white: tuple[float, ...]) -> srgb.Doubles:
+    return np.asarray(np.linalg.inv(relative_xyz_matrix(np.array(white))), np.float64)
+
+
 def lab_to_srgb(lab: ArrayLike, *, white: srgb.Doubles = srgb.D50) -> srgb.Doubles:
     """sRGB in 0..1, clipped to the gamut, from CIELAB colours of shape (..., 3)."""
     lightness, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
     fy = (lightness + 16) / 116
     compressed = np.stack([fy + a / 500, fy, fy - b / 200], axis=-1)
     shares = np.where(compressed > _KNEE, compressed**3, (compressed - 4 / 29) / _SLOPE)
-    return srgb.encode(shares @ np.linalg.inv(relative_xyz_matrix(white)).T)
+    return srgb.encode(shares @ _from_relative_xyz(tuple(white.tolist())).T)

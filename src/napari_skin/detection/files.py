@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from napari_skin.detection.scorer import Scorer, skin_share
-from napari_skin.models.base import SkinModel
+from napari_skin.detection.detectors import Detector, Scorer, skin_share
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.walking import Found
@@ -18,10 +17,10 @@ class Detected:
     overlay: Path
 
 
-def detect_file(found: Found, *, out: Path, model: SkinModel | None, rho: float | None = None) -> Detected:
-    """Write NAME.mask.png and NAME.overlay.jpg under ``out``. With no ``model``, detection is automatic."""
-    scorer = Scorer(read_image(found.path), model)
-    probability, overlay = scorer.probability(rho), found.output(out, "overlay.jpg")
+def detect_file(found: Found, *, out: Path, detector: Detector) -> Detected:
+    """Write NAME.mask.png and NAME.overlay.jpg under ``out``."""
+    scorer = Scorer(read_image(found.path), detector)
+    probability, overlay = scorer.probability(), found.output(out, "overlay.jpg")
     write_picture(found.output(out, "mask.png"), probability >= 0.5)
     write_picture(overlay, draw_overlay(scorer.image, probability))
     return Detected(skin_share(probability), scorer.monochrome, overlay)

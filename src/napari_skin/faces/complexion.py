@@ -1,86 +1,134 @@
-"""What colour says about a possible face, judged so that how dark the skin or the light is does not count."""
+"""The bare skin of a face's cheeks and forehead, and its colour. Every face's tone comes from here."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.models.base import SkinModel
-from napari_skin.runtime.compiled import kernel
+from napari_skin.colorimetry.cielab import lab_to_srgb
+from napari_skin.colorimetry.monochrome import MONOCHROME, NEUTRAL_CHROMA
+from napari_skin.colorimetry.pixels import Array, Floats, levels
+from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, is_clipped
+from napari_skin.colorimetry.ratios import log_ratios
+from napari_skin.colorimetry.spaces import convert_colours
+from napari_skin.network.crops import Crop, Pyramid, Window, resample
+from napari_skin.network.prediction import Prediction
 
-_FLOOR = 4  # added to each level before taking ratios, since noise rules the darkest few
-_LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + _FLOOR)
-_LINEAR_LEVELS = srgb.decode(np.arange(256) / 255).astype(np.float32)
-_ENCODED_STEPS = 4095
-_ENCODED = np.rint(srgb.encode(np.linspace(0, 1, _ENCODED_STEPS + 1)) * 255).astype(np.uint8)
-_LUMINANCE = srgb.to_xyz_matrix(srgb.D65)[1].astype(np.float32)
-_WASHED_OUT = 215  # a green level from which skin has little colour left
-_STANDARD_LUMINANCE = 0.28  # L* 60, the middle of the published models
+NO_BARE_SKIN = "Too little of the face's cheeks and forehead shows bare skin."
 
-# Samples on a grid round a box, in box heights down and box widths across from its centre.
-_DOWN, _ACROSS = (
-    axis.ravel() for axis in np.meshgrid(np.linspace(-0.9, 0.9, 25), np.linspace(-1.2, 1.2, 25))
-)
-_CHEEKS = (np.abs(_DOWN - 0.04) < 0.22) & (np.abs(_ACROSS) < 0.31)
-_OVAL = np.hypot(_DOWN / 0.42, _ACROSS / 0.42) < 1
-_SURROUND = (_DOWN < -0.7) | (np.abs(_ACROSS) > 0.95)
+_SIDE, _UNIT = 48, 20  # cells of a face's grid; and from its eyes to its mouth
+_ORIGIN = 0.5 * _SIDE * (1 + 1j)  # between the eyes
+CELLS = (np.add.outer(np.arange(_SIDE), 1j * np.arange(_SIDE)) + (0.5 + 0.5j) - _ORIGIN) / _UNIT
+"""Each cell of a face's grid, in units of the distance from eyes to mouth: down + 1j * across."""
 
-
-class Complexion(NamedTuple):
-    """Of each box."""
-
-    colours: Array
-    """Mean sRGB of the skin pixels, in 0..1."""
-    skin: Array
-    """Mean skin probability of the cheeks and nose, brought to a standard luminance."""
-    spill: Array
-    """The share of the surroundings, above and to the sides, that has the cheeks' colour."""
+_SURELY_SKIN = 1.0  # logit
+_USUAL_DEVIATIONS = 3.0
+_LEAST_DEVIATION = np.array([0.07, 0.016, 0.022], np.float32)[
+    :, None
+]  # so that even skin is not whittled away
+_LEAST_BARE_SHARE = 0.2
 
 
-@kernel
-def may_be_skin(picture: Array) -> Array:
-    """Where the hue is between pink and yellow. Only ratios of levels count, so dark skin passes too."""
-    height, width, _ = picture.shape
-    warm = np.empty((height, width), np.bool_)
-    for y in range(height):
-        for x in range(width):
-            green = _LOG_LEVELS[picture[y, x, 1]]
-            redness, yellowness = _LOG_LEVELS[picture[y, x, 0]] - green, green - _LOG_LEVELS[picture[y, x, 2]]
-            least = 0.04 if picture[y, x, 1] < _WASHED_OUT else 0.01
-            warm[y, x] = (
-                (least < redness)
-                & (redness < 1.2)
-                & (-redness < yellowness)
-                & (yellowness < 3 * redness + 0.1)
-            )
-    return warm
+@dataclass(frozen=True, eq=False)
+class Complexion:
+    """One face on a grid that follows its landmarks."""
+
+    grid: Crop
+    landmarks: Array
+    """As `CELLS` are."""
+    colours: Floats
+    """3 x N sRGB in 0..1, of the ``bare`` cells."""
+    bare: Array
+    """Which cells are bare skin of the cheeks and forehead."""
+    is_covered: bool
+    """Whether too few are for a tone."""
+
+    @property
+    def unit(self) -> complex:
+        """From between the eyes to the middle of the mouth, in the picture."""
+        return self.grid.step * _UNIT
+
+    def region(self, shape: tuple[int, ...], zoom: float = 1) -> tuple[Window, Array]:
+        """`bare` as a window and a mask, in a picture of ``shape`` that is ``zoom`` times as large."""
+        grid = Crop(self.grid.centre * zoom, self.grid.step * zoom, self.grid.shape)
+        window = grid.part(_bounds(self.bare)).window(shape)
+        return window, resample(self.bare, grid, Crop.of(window)) > 0.5
 
 
-def at_standard_luminance(colours: Array) -> Array:
-    """uint8 sRGB colours as they would be with the exposure that makes each a mid tone."""
-    light = _LINEAR_LEVELS.take(colours)
-    gains = _STANDARD_LUMINANCE * _ENCODED_STEPS / (light @ _LUMINANCE + 1e-4)
-    return np.asarray(_ENCODED.take((light * gains[..., None] + 0.5).astype(np.intp), mode="clip"))
+def complexion(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None) -> Complexion:
+    """Nothing is compared with a fixed skin colour: only with the network's mask, and the face's own colours."""
+    eyes, down = landmarks[:2].mean(), landmarks[3:].mean() - landmarks[:2].mean()
+    grid, own = Crop(eyes, down / _UNIT, (_SIDE, _SIDE)), (landmarks - eyes) / down
+    colours, (cheeks, forehead) = pyramid.sample(grid), _cheeks_and_forehead(own)
+    wanted = cheeks | forehead
+    places, (height, width) = eyes + CELLS * down, pyramid.picture.shape[:2]
+    bare = (
+        wanted
+        & (np.abs(places.real - height / 2) < height / 2)
+        & (np.abs(places.imag - width / 2) < width / 2)
+    )
+    if prediction is not None:
+        bare &= prediction.skin_on(grid) > _SURELY_SKIN
+    if (
+        bare.any()
+    ):  # leave out highlights, a fringe and the rims of glasses, judged by the cheeks if they show
+        ratios, surest = log_ratios(colours[:, bare]), cheeks[bare]
+        surest |= surest.sum() < _LEAST_BARE_SHARE * cheeks.sum()
+        apart = np.abs(ratios - _medians(ratios[:, surest]))
+        deviations = np.maximum(1.4826 * _medians(apart[:, surest]), _LEAST_DEVIATION)
+        bare[bare] = (apart <= _USUAL_DEVIATIONS * deviations).all(axis=0)
+    return Complexion(grid, own, colours[:, bare], bare, bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum()))
 
 
-def complexion(picture: Array, boxes: Array, model: SkinModel) -> Complexion:
-    """Sample the colours in and round N ``boxes`` of a uint8 RGB picture."""
-    centres, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
-    rows = np.clip(centres[:, :1] + sizes[:, :1] * _DOWN, 0, picture.shape[0] - 1).astype(np.intp)
-    columns = np.clip(centres[:, 1:] + sizes[:, 1:] * _ACROSS, 0, picture.shape[1] - 1).astype(np.intp)
-    samples = picture.reshape(-1, 3).take(rows * picture.shape[1] + columns, axis=0)
+def _cheeks_and_forehead(landmarks: Array) -> tuple[Array, Array]:
+    """When the head turns, the nose goes one way and most of the skin in view the other."""
+    aside = -1j * min(max(landmarks[2].imag, -0.5), 0.5)
+    left, right = 0.5 + 0.5j * (landmarks[:2] + landmarks[3:]).imag + aside
+    cheeks = (_within(left - 0.15j, 0.28, 0.3) | _within(right + 0.15j, 0.28, 0.3)) & ~_within(
+        landmarks[2], 0.3, 0.26
+    )
+    return cheeks, _within(-0.7 + aside, 0.26, 0.55)
 
-    red, green, blue = _LOG_LEVELS.take(samples.transpose(2, 0, 1))
-    shades = np.stack([red - green, green - blue, green])
-    gaps = np.square(shades - np.sort(shades[..., _CHEEKS])[..., _CHEEKS.sum() // 2, None])
-    in_chroma, in_lightness = gaps[0] + gaps[1], gaps[2]
 
-    # The nearer half of the oval is skin: eyes, brows, lips, hair and background are the further half.
-    inner = in_chroma[:, _OVAL] + 0.5**2 * in_lightness[:, _OVAL]
-    is_skin = inner <= np.sort(inner)[:, inner.shape[1] // 2, None]
-    colours = (samples[:, _OVAL] * is_skin[..., None]).sum(axis=1) / is_skin.sum(axis=1, keepdims=True) / 255
+def _within(centre: complex, half_height: float, half_width: float) -> Array:
+    """Which `CELLS` lie in an ellipse."""
+    down, across = (CELLS[:, :1].real - centre.real) / half_height, (CELLS[0].imag - centre.imag) / half_width
+    return np.asarray(down**2 + across**2 < 1)
 
-    skin = model.probability(at_standard_luminance(samples[:, _CHEEKS])).mean(axis=1)
-    alike = in_chroma[:, _SURROUND] + 0.15**2 * in_lightness[:, _SURROUND] < 0.12**2
-    return Complexion(colours, skin, alike.mean(axis=1))
+
+def _visible(part: Array, mask: Array) -> Array:
+    """The `levels` under a mask, less the transparent ones."""
+    pixels = levels(part).reshape(-1, part.shape[2]).compress(mask.ravel(), axis=0)
+    return pixels[pixels[:, 3] > 0] if pixels.shape[1] == 4 else pixels
+
+
+def _bounds(mask: Array) -> Window:
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def _medians(rows: Floats) -> Floats:
+    """As `np.median` gives them, in a third of its time on short rows."""
+    ordered, count = np.sort(rows, axis=1), rows.shape[1]
+    return np.asarray((ordered[:, (count - 1) // 2, None] + ordered[:, count // 2, None]) / 2)
+
+
+def skin_colours(
+    picture: Array, faces: Sequence[Complexion], zoom: int = 1
+) -> list[tuple[tuple[float, float, float], str]]:
+    """Each face's median colour as sRGB in 0..1, as `measure` gives it, and the reason if it is no skin tone."""
+    labs, reasons = np.empty((len(faces), 3)), []
+    for lab, face in zip(labs, faces, strict=True):
+        window, mask = face.region(picture.shape, zoom)
+        pixels = _visible(picture[window], mask)
+        few = face.is_covered or len(pixels) < FEWEST_PIXELS
+        if not len(pixels):
+            eyes = zoom * face.grid.centre
+            row, column = np.clip((eyes.real, eyes.imag), 0, np.subtract(picture.shape[:2], 1)).astype(int)
+            pixels = levels(picture[row, column, None, None])[0]
+        lab[:] = _medians(convert_colours(pixels, "cielab-d65").T)[:, 0]
+        clipped, grey = 2 * is_clipped(pixels).sum() >= len(pixels), math.hypot(*lab[1:]) <= NEUTRAL_CHROMA
+        reasons.append(NO_BARE_SKIN if few else CLIPPED if clipped else MONOCHROME if grey else "")
+    return list(zip(map(tuple, lab_to_srgb(labs, white=srgb.D65).tolist()), reasons, strict=True))

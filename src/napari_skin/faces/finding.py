@@ -1,28 +1,34 @@
 """Finding the faces in a picture."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.monochrome import is_monochrome
+from napari_skin.colorimetry.monochrome import MONOCHROME, is_monochrome
 from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.colorimetry.ratios import log_ratios, skin_hue_margin
 from napari_skin.errors import SkinError
-from napari_skin.faces.appearance import Detector, cascade_detector
 from napari_skin.faces.colour_and_shape import face_probability, skin_probability
-from napari_skin.faces.complexion import complexion, may_be_skin
+from napari_skin.faces.complexion import complexion, skin_colours
 from napari_skin.faces.face import Face
+from napari_skin.faces.landmarks import USUAL_LANDMARKS
 from napari_skin.faces.overlap import keep_distinct
+from napari_skin.faces.scan import scan
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, LIKELY, Method
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
+from napari_skin.network.crops import Pyramid
 from napari_skin.segments.features import levels_of_copy
 from napari_skin.segments.pyramid import working_copy
 
-_LOG_ODDS = (-1.45, 0.7, 5.7, -7.4)  # constant; by those of appearance; by skin probability; by spill's root
-_MOST_SPILL = 0.3
-_MOST_DOUBT = 2.0  # log odds that colour can take away, or a clear face before a wall of its tone is lost
+FaceDetector = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
+"""From an H x W x 3 uint8 picture and an H x W mask of where its colour allows a face, to N boxes
+(min_row, min_col, max_row, max_col) and N probabilities."""
+
+_UNDER_COLOURED_LIGHT = -0.1  # how far outside the hues of skin a face is still allowed
 
 
 def find_faces(
@@ -31,90 +37,82 @@ def find_faces(
     *,
     method: Method = DEFAULT_METHOD,
     model: ModelLike = FACE_MODEL,
-    detector: Detector = cascade_detector,
+    detector: FaceDetector | None = None,
 ) -> list[Face]:
-    """Find faces that look towards the camera, most probable first.
+    """Find the faces in a picture, most probable first.
 
     Parameters
     ----------
     image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
     min_probability
-        Leave out less probable faces. 0.5 is the cut for counting them.
+        Leave out less probable faces. 0.5 is the cut for counting them; the network gives none below 0.01.
     method
-        ``"appearance"`` checks how skin-coloured places look, and every place in a monochrome picture.
-        ``"colour"`` is that of Avrithis et al. 2000: a segment's colour and outline alone.
+        ``"appearance"`` is the network's. ``"colour"`` is that of Avrithis et al. 2000: a segment's colour
+        and outline alone.
     model
-        The skin model, by name, path or value. `SkinModel.adapted` gives the paper's adaptive one.
+        The skin model of ``method="colour"``, by name, path or value. `SkinModel.adapted` gives the adaptive one.
     detector
-        Replaces the check of appearance; see `Detector`.
+        Takes the network's place: see `FaceDetector`. Its probabilities are left as given.
 
     Examples
     --------
     >>> from skimage.data import astronaut
-    >>> len(find_faces(astronaut()))
-    1
+    >>> (face,) = find_faces(astronaut())
+    >>> face.landmarks.shape
+    (5, 2)
     """
     if not isinstance(min_probability, Real) or not 0 <= float(min_probability) <= 1:
         raise SkinError(f"min_probability must lie in 0 to 1, not {min_probability!r}.")
     if method not in get_args(Method):
         raise SkinError(f"Unknown method {method!r}. Choose from {', '.join(get_args(Method))}.")
-    picture = check_image(image)
-    return faces_in_copy(
-        working_copy(picture), picture.shape, min_probability, load_model(model), method, detector
-    )
+    picture, skin_model = check_image(image), load_model(model)
+    if method == "colour":
+        return faces_by_colour(working_copy(picture), picture.shape, min_probability, skin_model)
+    if detector is not None:
+        return _faces_by(detector, working_copy(picture), picture.shape, min_probability)
+    return scan(picture).faces(min_probability, picture)
 
 
-def faces_in_copy(
-    copy: Array,
-    shape: tuple[int, ...],
-    min_probability: float,
-    model: SkinModel,
-    method: Method = DEFAULT_METHOD,
-    detector: Detector = cascade_detector,
+def faces_by_colour(
+    copy: Array, shape: tuple[int, ...], min_probability: float, model: SkinModel
 ) -> list[Face]:
-    """`find_faces` for a picture of ``shape``, from its `working_copy`."""
-    monochrome = is_monochrome(copy)
-    if method == "appearance":
-        boxes, probabilities, colours = _by_appearance(copy, monochrome, model, detector)
-    elif monochrome:
+    """`find_faces` by ``method="colour"`` for a picture of ``shape``, from its `working_copy`."""
+    if is_monochrome(copy):
         return []
-    else:
-        rows = levels_of_copy(copy, copy.shape)
-        boxes, colours = rows["bbox"], rows["colour"]
-        probabilities = face_probability(skin_probability(colours, model), rows["ellipse_similarity"])
-
-    size = np.tile(shape[:2], 2)
-    placed = np.clip(np.rint(boxes * size / np.tile(copy.shape[:2], 2)), 0, size).astype(int)
-    areas = (placed[:, 2:] - placed[:, :2]).prod(axis=1)
-    wanted = np.flatnonzero((probabilities >= min_probability) & (probabilities > 0) & (areas > 0))
-    wanted = wanted[np.argsort(-probabilities[wanted], kind="stable")]
+    rows = levels_of_copy(copy, shape)
+    chances = face_probability(skin_probability(rows["colour"], model), rows["ellipse_similarity"])
     return [
-        Face(
-            tuple(placed[i].tolist()),
-            float(probabilities[i]),
-            tuple(colours[i].tolist()),
-            float(areas[i] / size[:2].prod()),
-            monochrome,
-        )
-        for i in wanted[: keep_distinct(placed, wanted)]
+        Face.placed(rows["bbox"][i].tolist(), shape, float(chances[i]), tuple(rows["colour"][i].tolist()))
+        for i in _distinct(rows["bbox"], chances, min_probability)
     ]
 
 
-def _by_appearance(
-    copy: Array, monochrome: bool, model: SkinModel, detector: Detector
-) -> tuple[Array, Array, Array]:
-    allowed = np.ones(copy.shape[:2], np.bool_) if monochrome else may_be_skin(copy)
-    boxes, probabilities = _checked(*detector(copy, allowed))
-    if not len(boxes):
-        return boxes, probabilities, np.empty((0, 3))
-    colours, skin, spill = complexion(copy, boxes, model)
-    if not monochrome:
-        constant, by_appearance, by_skin, by_spill = _LOG_ODDS
-        by_colour = constant + by_skin * skin + by_spill * np.sqrt(np.minimum(spill, _MOST_SPILL))
-        with np.errstate(divide="ignore"):  # a detector may be certain
-            looks = np.log(probabilities) - np.log1p(-probabilities)
-        probabilities = 1 / (1 + np.exp(-np.maximum(by_appearance * looks + by_colour, looks - _MOST_DOUBT)))
-    return boxes, probabilities, colours
+def _faces_by(
+    detector: FaceDetector, copy: Array, shape: tuple[int, ...], min_probability: float
+) -> list[Face]:
+    monochrome, pyramid = is_monochrome(copy), Pyramid(copy)
+    allowed = skin_hue_margin(log_ratios(copy.transpose(2, 0, 1) / np.float32(255))) > _UNDER_COLOURED_LIGHT
+    boxes, chances = _checked(*detector(copy, allowed | monochrome))
+    kept = _distinct(boxes.clip(0, np.tile(copy.shape[:2], 2)), chances, min_probability)
+    centres, sides = (boxes[kept, :2] + boxes[kept, 2:]) @ [0.5, 0.5j], boxes[kept, 2:] - boxes[kept, :2]
+    landmarks = centres[:, None] + np.sqrt(sides.prod(axis=1))[:, None] * USUAL_LANDMARKS
+    colours = skin_colours(copy, [complexion(pyramid, points, None) for points in landmarks])
+    zoom = np.tile(np.divide(shape[:2], copy.shape[:2]), 2)
+    return [
+        Face.placed(
+            (boxes[i] * zoom).tolist(), shape, float(chances[i]), colour, MONOCHROME if monochrome else reason
+        )
+        for i, (colour, reason) in zip(kept, colours, strict=True)
+    ]
+
+
+def _distinct(boxes: Array, chances: Array, min_probability: float) -> Array:
+    """The positions of the boxes that count, most probable first."""
+    wanted = np.flatnonzero(
+        (chances >= min_probability) & (chances > 0) & (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    )
+    wanted = wanted[np.argsort(-chances[wanted], kind="stable")]
+    return wanted[: keep_distinct(boxes.astype(float), wanted)]
 
 
 def _checked(boxes: ArrayLike, probabilities: ArrayLike) -> tuple[Array, Array]:

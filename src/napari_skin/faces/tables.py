@@ -55,7 +55,7 @@ def segment_table(rows: Array, model: SkinModel) -> "pd.DataFrame":
 
 
 def face_table(faces: Sequence[Face]) -> "pd.DataFrame":
-    """A row for each face. One in a monochrome picture has no colour."""
+    """A row for each face. One that is monochrome or covered has no colour."""
     import pandas as pd
 
     return pd.DataFrame(
@@ -63,7 +63,7 @@ def face_table(faces: Sequence[Face]) -> "pd.DataFrame":
             (
                 face.probability,
                 face.area_share,
-                "" if face.monochrome else _as_hex([face.colour])[0],
+                "" if face.reason else _as_hex([face.colour])[0],
                 *face.bbox,
             )
             for face in faces

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
+from napari_skin.detection.detectors import DetectorLike
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.overlays import OverlayMaker
 from napari_skin.layers.photo import RESULT_KEY, Photo
 from napari_skin.layers.probability import overlay_maker
 from napari_skin.layers.results import find_result, on_plane, remove_layers, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
-from napari_skin.models.loading import ModelLike
 from napari_skin.models.names import AUTOMATIC
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.runtime.progress import Progress, no_progress
@@ -34,7 +34,7 @@ class Tile:
 def compare_models(
     viewer: Viewer,
     layer: Layer | str | None = None,
-    models: Iterable[ModelLike] | None = None,
+    models: Iterable[DetectorLike] | None = None,
     *,
     rho: float | None = None,
 ) -> list[Layer]:
@@ -43,7 +43,7 @@ def compare_models(
 
 
 def comparison_makers(
-    viewer: Viewer, layer: Layer | str | None, models: Iterable[ModelLike] | None = None
+    viewer: Viewer, layer: Layer | str | None, models: Iterable[DetectorLike] | None = None
 ) -> list[OverlayMaker]:
     chosen = [AUTOMATIC, *shelf_of(viewer).names] if models is None else models
     photo = Photo.of(viewer, layer)

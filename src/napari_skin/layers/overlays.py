@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from napari_skin.colorimetry.pixels import Array, Floats, as_dask
-from napari_skin.detection.scorer import Scorer, skin_share
+from napari_skin.detection.detectors import Detector, Scorer, skin_share
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import on_plane
-from napari_skin.models.base import SkinModel
-from napari_skin.models.names import AUTOMATIC
 from napari_skin.runtime.progress import Progress, no_progress
 
 
@@ -30,11 +28,11 @@ class Overlay:
 
 
 class OverlayMaker:
-    """Makes one photograph's overlay under one model (None for the automatic detector), at any rho."""
+    """Makes one photograph's overlay under one detector, at any rho."""
 
-    def __init__(self, photo: Photo, model: SkinModel | None, labels: Array | None = None) -> None:
+    def __init__(self, photo: Photo, detector: Detector, labels: Array | None = None) -> None:
         self.photo = photo
-        self._model = model
+        self._detector = detector
         self._labels = labels
 
     def make(
@@ -51,20 +49,20 @@ class OverlayMaker:
             data = self._stack(rho, probability, progress)
         else:
             data = self._lazy_stack(rho)
-        name = AUTOMATIC if self._model is None else self._model.name
+        name = self._detector.name
         return Overlay(
             photo, name, probability, skin_share(probability), self._scorer.monochrome, data, whole_stack
         )
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.photo.pixels, self._model, self._labels)
+        return Scorer(self.photo.pixels, self._detector, self._labels)
 
     def _scorer_at(self, plane: tuple[int, ...]) -> Scorer:
         return (
             self._scorer
             if plane == self.photo.plane
-            else Scorer(self.photo.at_plane(plane).pixels, self._model)
+            else Scorer(self.photo.at_plane(plane).pixels, self._detector)
         )
 
     def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
@@ -97,8 +95,8 @@ class OverlayMaker:
             *sizes, height, width, _ = block_info[0]["shape"]
             spans = zip(planes, sizes, photo.stack_shape, strict=True)
             plane = tuple(at * full // size for (at, _), size, full in spans) if whole_stack else photo.plane
-            window = (rows[0] / height, columns[0] / width, rows[1] / height, columns[1] / width)
-            return scorer_at(plane).probability(rho, photo.to_srgb(block[(0,) * depth]), window)[
+            extent = (rows[0] / height, columns[0] / width, rows[1] / height, columns[1] / width)
+            return scorer_at(plane).probability(rho, photo.to_srgb(block[(0,) * depth]), extent)[
                 (None,) * depth
             ]
 

@@ -7,6 +7,7 @@ import numpy as np
 from napari.utils import Colormap, CyclicLabelColormap
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
+from napari_skin.detection.detectors import DetectorLike
 from napari_skin.errors import SkinWarning
 from napari_skin.layers.handles import Layer, Viewer
 from napari_skin.layers.labelling import find_skin_labels
@@ -14,8 +15,7 @@ from napari_skin.layers.overlays import Overlay, OverlayMaker
 from napari_skin.layers.photo import RESULT_KEY, Photo
 from napari_skin.layers.results import find_result, on_plane, results_of, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
-from napari_skin.models.loading import ModelLike
-from napari_skin.models.names import AUTOMATIC, DEFAULT_OVERLAY
+from napari_skin.models.names import DEFAULT_OVERLAY
 from napari_skin.photos.overlay import OPACITY, RAMP_COLOURS, RAMP_STOPS
 
 PROBABILITY_ROLE, MASK_ROLE = "probability ", "mask "
@@ -24,7 +24,7 @@ PROBABILITY_ROLE, MASK_ROLE = "probability ", "mask "
 def show_probability(
     viewer: Viewer,
     layer: Layer | str | None = None,
-    model: ModelLike = DEFAULT_OVERLAY,
+    model: DetectorLike = DEFAULT_OVERLAY,
     *,
     rho: float | None = None,
     all_planes: bool = False,
@@ -39,7 +39,7 @@ def show_probability(
 def show_mask(
     viewer: Viewer,
     layer: Layer | str | None = None,
-    model: ModelLike = DEFAULT_OVERLAY,
+    model: DetectorLike = DEFAULT_OVERLAY,
     *,
     rho: float | None = None,
     all_planes: bool = False,
@@ -48,12 +48,10 @@ def show_mask(
     return add_mask(viewer, _overlay(viewer, layer, model, rho, all_planes))
 
 
-def overlay_maker(viewer: Viewer, photo: Photo, model: ModelLike) -> OverlayMaker:
+def overlay_maker(viewer: Viewer, photo: Photo, model: DetectorLike) -> OverlayMaker:
     """The photograph's skin labels, if it has any, steer the automatic detector."""
-    if model != AUTOMATIC:
-        return OverlayMaker(photo, shelf_of(viewer).get(model))
-    labels = find_skin_labels(viewer, photo.layer)
-    return OverlayMaker(photo, None, None if labels is None else photo.from_layer(labels.data))
+    detector, labels = shelf_of(viewer).detector(model), find_skin_labels(viewer, photo.layer)
+    return OverlayMaker(photo, detector, None if labels is None else photo.from_layer(labels.data))
 
 
 def add_overlay(viewer: Viewer, overlay: Overlay) -> Layer:
@@ -109,7 +107,7 @@ def add_mask(viewer: Viewer, overlay: Overlay) -> Layer:
 
 
 def _overlay(
-    viewer: Viewer, layer: Layer | str | None, model: ModelLike, rho: float | None, all_planes: bool
+    viewer: Viewer, layer: Layer | str | None, model: DetectorLike, rho: float | None, all_planes: bool
 ) -> Overlay:
     overlay = overlay_maker(viewer, Photo.of(viewer, layer), model).make(rho, all_planes=all_planes)
     if overlay.monochrome:

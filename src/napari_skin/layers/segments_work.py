@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
-from napari_skin.faces.complexion import at_standard_luminance
 from napari_skin.faces.face import Face
-from napari_skin.faces.finding import faces_in_copy
+from napari_skin.faces.finding import faces_by_colour, find_faces
 from napari_skin.faces.settings import Method
 from napari_skin.faces.tables import segment_table
 from napari_skin.layers.photo import Photo, Plane
@@ -43,6 +42,8 @@ class Segmented:
     """Of each row."""
     copies: dict[Plane, Array]
     """Each plane's `working_copy`."""
+    network_faces: dict[Plane, list[Face]] = field(default_factory=dict)
+    """Of the planes that have been asked for, since no setting changes them."""
 
     def segment(self, label: int) -> Segment:
         if label not in range(1, len(self.rows) + 1):
@@ -113,22 +114,23 @@ def judge(segmented: Segmented, model: SkinModel, picked: int | None = None) -> 
     return Judged(segmented, table, segmented.outlines_with(picked))
 
 
-def adapted(model: SkinModel, example: Segment | None, memory: float, method: Method = "colour") -> SkinModel:
-    """Eq. 3. The check of appearance judges colours at one luminance, so there the example is brought to it."""
-    if example is None:
-        return model
-    if method == "colour":
-        return model.adapted(example.colour, memory)
-    return model.adapted(
-        at_standard_luminance(np.rint(np.multiply(example.colour, 255)).astype(np.uint8)), memory
-    )
+def adapted(model: SkinModel, example: Segment | None, memory: float) -> SkinModel:
+    """Eq. 3."""
+    return model if example is None else model.adapted(example.colour, memory)
 
 
 def faces_of(
     segmented: Segmented, min_probability: float, model: SkinModel, method: Method, progress: Progress
 ) -> dict[Plane, list[Face]]:
-    faces = {}
+    faces, photo = {}, segmented.photo
     for done, (plane, copy) in enumerate(segmented.copies.items()):
         progress(done, len(segmented.copies))
-        faces[plane] = faces_in_copy(copy, segmented.photo.shape, min_probability, model, method)
+        if method == "colour":
+            faces[plane] = faces_by_colour(copy, photo.shape, min_probability, model)
+        else:
+            if plane not in segmented.network_faces:
+                segmented.network_faces[plane] = find_faces(photo.at_plane(plane).pixels, 0)
+            faces[plane] = [
+                face for face in segmented.network_faces[plane] if face.probability >= min_probability
+            ]
     return faces

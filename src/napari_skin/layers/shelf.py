@@ -4,10 +4,11 @@ from weakref import WeakKeyDictionary
 
 from napari.utils.events import EventEmitter
 
+from napari_skin.detection.detectors import Automatic, Detector, DetectorLike
 from napari_skin.layers.handles import Viewer, unwrap
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
-from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
+from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS, DETECTORS
 
 
 class Shelf:
@@ -15,6 +16,7 @@ class Shelf:
 
     def __init__(self) -> None:
         self._own: dict[str, SkinModel] = {}
+        self._automatic = Automatic()
         self.changed = EventEmitter(type_name="changed")
 
     @property
@@ -25,13 +27,24 @@ class Shelf:
         """`load_model`, which also knows this shelf's names."""
         return self._own[model] if isinstance(model, str) and model in self._own else load_model(model)
 
+    def detector(self, detector: DetectorLike) -> Detector:
+        """`get`, which also knows the automatic detector."""
+        if isinstance(detector, Automatic):
+            return detector
+        return self._automatic if detector == AUTOMATIC else self.get(detector)
+
+    def tune_automatic(self, rho: float) -> Automatic:
+        self._automatic = Automatic().with_rho(rho)
+        self.changed(name=AUTOMATIC)
+        return self._automatic
+
     def add(self, model: SkinModel, *, replace: bool = False) -> SkinModel:
         """Offer ``model`` in every widget, and return it under the name that it is offered by.
 
         A name that another model has is numbered, unless ``replace`` is set and that model is not built in.
         """
         name, number = model.name, 1
-        while name.lower() in (*BUILT_IN_MODELS, AUTOMATIC) or (
+        while name.lower() in DETECTORS or (
             not replace and name in self._own and self._own[name] != model.renamed(name)
         ):
             number += 1

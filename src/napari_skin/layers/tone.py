@@ -108,7 +108,7 @@ def add_regions(viewer: Viewer, photo: Photo, found: dict[Plane, Regions]) -> La
             layer.data_setitem((*(np.full(len(changed[0]), at) for at in plane), *changed), new[changed])
         else:
             old[:] = new
-        _found(layer)[plane] = _checksum(new), regions.reason
+        _found(layer)[plane] = _checksum(new), regions.reasons
     layer.visible = True
     layer.refresh()
     return layer
@@ -121,8 +121,8 @@ class Measurable:
     photo: Photo
     data: Any
     is_labelling: bool
-    reasons: dict[Plane, str]
-    """Why automatic regions came out empty."""
+    reasons: dict[Plane, dict[int, str]]
+    """Why automatic regions came out empty, by label."""
 
     @classmethod
     def of(cls, photo: Photo, labels: Layer) -> Self:
@@ -153,11 +153,13 @@ class Measurable:
             progress(number, len(planes))
             photo = self.photo.at_plane(plane)
             drawn = photo.from_layer(self.data)
-            part = measure_labels(
-                photo.pixels, drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn, palette
+            counted, reasons = (
+                drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn,
+                self.reasons.get(plane, {}),
             )
+            part = measure_labels(photo.pixels, counted, palette, reasons)
             if not len(part["label"]):
-                part = declined(self.reasons.get(plane) or NOTHING_LABELLED, palette)
+                part = declined({0: reasons.get(0, NOTHING_LABELLED)}, palette)
             parts.append(led_by(part, plane=number) if all_planes and covers_stack else part)
         return as_table(parts)
 
@@ -185,9 +187,9 @@ def _check_lined_up(labels: Layer, size: tuple[int, int], photo: Photo) -> None:
             )
 
 
-def _found(labels: Layer) -> dict[Plane, tuple[int, str]]:
-    """For each plane whose regions were found: their checksum, and the reason if there were none."""
-    found: dict[Plane, tuple[int, str]] = labels.metadata.get(RESULT_KEY, {}).get("found", {})
+def _found(labels: Layer) -> dict[Plane, tuple[int, dict[int, str]]]:
+    """For each plane whose regions were found: their checksum, and the reasons of `Regions`."""
+    found: dict[Plane, tuple[int, dict[int, str]]] = labels.metadata.get(RESULT_KEY, {}).get("found", {})
     return found
 
 

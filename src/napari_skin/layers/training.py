@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from napari.layers import Labels
 
+from napari_skin.detection.detectors import Automatic, DetectorLike
 from napari_skin.errors import SkinError
 from napari_skin.labelling.pairs import Pair
 from napari_skin.layers.handles import Layer, Viewer, unwrap
@@ -17,8 +18,7 @@ from napari_skin.layers.photo import RESULT_KEY, Photo, is_photograph
 from napari_skin.layers.results import photograph_of
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.base import SkinModel
-from napari_skin.models.loading import ModelLike
-from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
 from napari_skin.photos.suffixes import PHOTO_SUFFIXES
 from napari_skin.training.evaluation import evaluate
 from napari_skin.training.fitting import train
@@ -119,18 +119,22 @@ def train_model(
 
 def evaluate_models(
     viewer: Viewer,
-    models: Iterable[ModelLike] = EVALUATED_MODELS,
+    models: Iterable[DetectorLike] = EVALUATED_MODELS,
     *,
     layers: Iterable[LayerPair] | None = None,
     **options: Any,
 ) -> Evaluation:
     """`evaluate` on (Image, Labels) ``layers``, by default all. ``models`` may name the viewer's own."""
-    chosen = [models] if isinstance(models, str | SkinModel) else models
-    return evaluate(pairs_of(viewer, layers), [shelf_of(viewer).get(model) for model in chosen], **options)
+    chosen = [models] if isinstance(models, str | SkinModel | Automatic) else models
+    return evaluate(
+        pairs_of(viewer, layers), [shelf_of(viewer).detector(model) for model in chosen], **options
+    )
 
 
-def adopt_rho(viewer: Viewer, model: ModelLike, rho: float) -> SkinModel:
+def adopt_rho(viewer: Viewer, model: DetectorLike, rho: float) -> SkinModel | Automatic:
     """Give a model this boundary in every widget. A built-in one stays, and gets a tuned copy."""
+    if isinstance(model, Automatic) or model == AUTOMATIC:
+        return shelf_of(viewer).tune_automatic(rho)
     tuned = shelf_of(viewer).get(model).with_rho(rho)
     name = f"{tuned.name} tuned" if tuned.name in BUILT_IN_MODELS else tuned.name
     return shelf_of(viewer).add(tuned.renamed(name), replace=True)

@@ -26,6 +26,7 @@ from napari_skin.models.phi_codes import (
     translate,
 )
 from napari_skin.models.surfaces import Surface, compute_codes
+from napari_skin.models.tiles import WHOLE, TileScorer
 from napari_skin.runtime.files import PathLike, write_text
 
 FORMAT = "napari-skin model"
@@ -94,6 +95,10 @@ class SkinModel(Stored):
     def phi(self, image: ArrayLike) -> Floats:
         """The smallest rho at which each pixel counts as skin; infinite where none does."""
         return self._map_codes(partial(translate, phi_of_codes()), image, np.float32)
+
+    def scorer(self, picture: Array, labels: Array | None = None) -> TileScorer:
+        """A colour is judged alike wherever it lies, so neither the picture nor its labels matter."""
+        return lambda pixels, rho, extent=WHOLE: self.probability(pixels, rho=rho)
 
     def with_rho(self, rho: float) -> Self:
         """The same model with another boundary."""

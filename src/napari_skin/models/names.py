@@ -1,7 +1,7 @@
 """The names of the built-in models, apart from the models so that the command line starts at once."""
 
 AUTOMATIC = "automatic"
-"""Stands for `detect_skin` wherever a model can be chosen for an overlay."""
+"""The name of `detect_skin` as a detector."""
 
 BUILT_IN_MODELS = (
     "ellipsoid",
@@ -14,5 +14,6 @@ BUILT_IN_MODELS = (
     "table1-asian",
     "table1-african",
 )
+DETECTORS = (AUTOMATIC, *BUILT_IN_MODELS)
 
 DEFAULT_OVERLAY = AUTOMATIC

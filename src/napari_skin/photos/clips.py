@@ -73,7 +73,7 @@ def _open_clip(path: PathLike) -> Iterator[tuple[Any, Any]]:
             stream: Any = container.streams.best("video")
             if stream is None:
                 raise SkinError("the file holds no video")
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             yield container, stream
     except SkinError as error:
         raise SkinError(f"{path}: {error}.") from None

@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_skin.colorimetry.cielab import lab_to_srgb
 from napari_skin.colorimetry.pixels import Array
+from napari_skin.photos.matrix_profiles import light_table, through_table
 from napari_skin.photos.profiles import SRGB
 from napari_skin.photos.stored import CHANNELS, Colours, Encoding
 from napari_skin.runtime.threads import map_bands
@@ -63,6 +64,9 @@ def _convert(colours: Array, encoding: Encoding) -> Array:
     if encoding.colours == "lab":
         return _in_type(lab_to_srgb(_lab_values(colours)), colours)
     if encoding.profile is not None and not is_srgb(encoding):
+        is_bytes = encoding.colours == "rgb" and colours.dtype == np.uint8
+        if is_bytes and (table := light_table(encoding.profile)) is not None:
+            return through_table(colours, table)
         return _through_profile(colours, encoding.profile, encoding.colours)
     if encoding.colours == "cmyk":  # with no profile, the inks are taken as ideal
         paper = 1 - colours / np.float32(_full_scale(colours))

@@ -1,6 +1,5 @@
 """JPEG, PNG, WebP, BMP and GIF."""
 
-import math
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,7 +35,7 @@ _JPEG_END = b"\xff\xd9"
 _PNG_DEPTH_AT, _PNG_GREY_WITH_ALPHA = 24, 4
 
 
-def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Stored:
+def open_with_pillow(file: IO[bytes], head: bytes) -> Stored:
     picture = next(opener for magic, opener in OPENERS.items() if head.startswith(magic))(file)
     width, height = picture.size
     deep = picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16
@@ -48,10 +47,7 @@ def open_with_pillow(file: IO[bytes], head: bytes, longest: int | None) -> Store
         if deep:  # Pillow would cut it to 8 bits
             file.seek(0)
             return np.atleast_3d(imagecodecs.png_decode(file.read()))
-        if longest:
-            scale = longest / max(width, height)
-            picture.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
-        if picture.format == "JPEG" and picture.mode == "RGB" and picture.size == (width, height):
+        if picture.format == "JPEG" and picture.mode == "RGB":
             file.seek(0)
             if (data := file.read()).endswith(_JPEG_END):  # only Pillow would notice a truncated file
                 return imagecodecs.jpeg8_decode(data)  # straight into the array, in two thirds of the time

@@ -7,13 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from napari_skin.colorimetry.pixels import Array, packed
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.photos.colour_management import profile_works, to_srgb
 from napari_skin.photos.pillow_formats import OPENERS, open_with_pillow
-from napari_skin.photos.resizing import shrink
 from napari_skin.photos.stored import MAX_PIXELS, Stored
 from napari_skin.runtime.files import PathLike
 
@@ -37,25 +34,12 @@ def read_image(path: PathLike) -> Array:
         return packed(stored.orientation.upright(to_srgb(stored.decode(), stored.encoding)))
 
 
-def read_small(path: PathLike, longest: int) -> tuple[Array, tuple[int, int]]:
-    """A uint8 copy whose longer side is at most ``longest``, and the full upright height and width.
-
-    A large JPEG is decoded small, and only the small copy is colour-managed.
-    """
-    with open_stored(path, longest) as stored:
-        pixels, encoding = stored.decode(), stored.encoding
-        if encoding.colours == "rgb" and pixels.dtype == np.uint8:
-            pixels = shrink(pixels, longest)
-        small = shrink(to_srgb(pixels, encoding), longest)
-        return packed(stored.orientation.upright(small)), stored.orientation.upright_shape(stored.shape)
-
-
 @contextmanager
-def open_stored(path: PathLike, longest: int | None = None) -> Iterator[Stored]:
+def open_stored(path: PathLike) -> Iterator[Stored]:
     """Read the header. Whatever goes wrong in the block becomes a `SkinError` that names the file."""
     try:
         with Path(path).expanduser().open("rb") as file:
-            stored = _open(file, longest)
+            stored = _open(file)
             height, width = stored.shape
             if not 0 < height * width <= MAX_PIXELS:
                 raise SkinError(
@@ -73,11 +57,11 @@ def open_stored(path: PathLike, longest: int | None = None) -> Iterator[Stored]:
         raise SkinError(f"{path}: {cause}.") from error
 
 
-def _open(file: IO[bytes], longest: int | None) -> Stored:
+def _open(file: IO[bytes]) -> Stored:
     head = file.read(32)
     file.seek(0)
     if head.startswith(tuple(OPENERS)):
-        return open_with_pillow(file, head, longest)
+        return open_with_pillow(file, head)
     if head.startswith(_TIFF_MAGIC):
         from napari_skin.photos.tiff import open_tiff
 

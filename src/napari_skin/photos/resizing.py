@@ -14,6 +14,20 @@ def fitted_shape(shape: tuple[int, ...], longest: int) -> tuple[int, int]:
     return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
 
 
+def pixels_at(shape: tuple[int, ...], level: int) -> int:
+    """How many pixels are left after ``level`` halvings. A last odd row or column stays as one of its own."""
+    return -(-shape[0] >> level) * -(-shape[1] >> level)
+
+
+def nearest(values: Array, down: Array, across: Array) -> Array:
+    """A map's values at the rows and columns that lie these shares of the way over it."""
+    rows, columns = (
+        np.clip((shares * size).astype(np.intp), 0, size - 1)
+        for shares, size in zip((down, across), values.shape, strict=False)
+    )
+    return np.asarray(values[rows].take(columns, axis=1))
+
+
 def shrink(image: ArrayLike, longest: int) -> NDArray[np.uint8]:
     """A contiguous 8-bit copy whose longer side is at most ``longest``, by averaging areas.
 

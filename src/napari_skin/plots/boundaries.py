@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.colorimetry.spaces import Space, convert_colours
+from napari_skin.detection.detectors import Detector
 from napari_skin.errors import SkinError
 from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
@@ -45,7 +46,7 @@ def add_model_legend(figure: Figure, models: Mapping[int, SkinModel], theme: The
     )
 
 
-def short_name(model: SkinModel) -> str:
+def short_name(model: Detector) -> str:
     name = model.name
     return as_text(name if len(name) <= 28 else f"{name[:14]}…{name[-13:]}")
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from napari_skin.errors import SkinError
-from napari_skin.faces.analysis import ANALYSIS_VERSION
 from napari_skin.photos.suffixes import is_clip, is_photograph
 from napari_skin.retrieval.location import record_folder, recorded_folder
-from napari_skin.retrieval.records import Picture, Unreadable, describe_file
+from napari_skin.retrieval.records import ANALYSIS_VERSION, Picture, Unreadable, describe_file
 from napari_skin.retrieval.settings import FRAME_INTERVAL
 from napari_skin.retrieval.store import FileState, Store, open_store
 from napari_skin.retrieval.survey import Survey
@@ -86,14 +85,15 @@ def _refuse_to_empty(store: Store, survey: Survey, folder: Path, path: Path) -> 
 
 
 def _adopt_settings(store: Store, survey: Survey, frame_interval: float | None) -> dict[str, float]:
-    """Whatever was made with other settings goes in this one transaction, so the two are never mixed."""
+    """What was made with other settings keeps answering until it is made again, even if its drive is away."""
     interval = frame_interval or store.meta("frame interval") or FRAME_INTERVAL
     settings = {"analysis": ANALYSIS_VERSION, "frame interval": float(interval)}
-    outdated = {"analysis": "1", "frame interval": "id IN (SELECT file FROM pictures WHERE time IS NOT NULL)"}
-    for key, value in settings.items():
-        if store.meta(key) != value:
-            survey.reconsider(outdated[key])
-            store.set_meta(key, value)
+    for key, pictures in (("analysis", "1"), ("frame interval", "time IS NOT NULL")):
+        if store.meta(key) != settings[key]:  # picture ids only rise
+            store.set_meta(f"last before this {key}", store.value("SELECT max(id) FROM pictures"))
+            store.set_meta(key, settings[key])
+        if last := store.meta(f"last before this {key}"):
+            survey.reconsider(f"id IN (SELECT file FROM pictures WHERE id <= {int(last)} AND {pictures})")
     return settings
 
 
@@ -142,5 +142,7 @@ class _Writer:
         reason = result.reason.removeprefix(f"{self._folder / file.directory / file.name}: ").removeprefix(
             f"{file}: "
         )
-        # With no size, the file counts as changed, so the next run tries it again.
-        self._store.put_file(replace(file, size=None) if isinstance(result, Failure) else file, [], reason)
+        if not isinstance(result, Failure):
+            self._store.put_file(file, [], reason)
+        elif not self._store.has_pictures_of(file):  # an older analysis of the same file is better than none
+            self._store.put_file(replace(file, size=None), [], reason)  # with no size, it is tried again

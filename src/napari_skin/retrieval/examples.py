@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from napari_skin.colorimetry.pixels import Array
-from napari_skin.faces.analysis import FAINTEST_FACE
 from napari_skin.faces.face import Face
 from napari_skin.faces.finding import find_faces
+from napari_skin.faces.settings import FAINT
 from napari_skin.photos.resizing import shrink
 from napari_skin.segments.features import Segment, segment_features
 from napari_skin.segments.segmentation import segment
@@ -18,7 +18,7 @@ _SEGMENTED_SIDE, _SEGMENTS = 512, 40
 def example_at(image: Array, point: tuple[int, int]) -> Face | Segment:
     """The face under a (row, column), even a doubtful one; failing that, the segment there."""
     row, column = point
-    for face in find_faces(image, FAINTEST_FACE):
+    for face in find_faces(image, FAINT):
         top, left, bottom, right = face.bbox
         if top <= row < bottom and left <= column < right:
             return face

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.faces.face import Face
 from napari_skin.retrieval.ranking import NO_FACE, Ranking
-from napari_skin.retrieval.records import NO_COLOUR, tones
+from napari_skin.retrieval.records import NO_COLOUR, REASONS, tones
 from napari_skin.retrieval.store import from_blob, open_store
 from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.tables import write_csv
@@ -62,9 +63,7 @@ class Hit:
         """Plain values under `COLUMNS`, for JSON and CSV."""
         face = self.face
         colour = (
-            None
-            if face is None or face.monochrome
-            else "#" + bytes(round(255 * c) for c in face.colour).hex()
+            None if face is None or face.reason else "#" + bytes(round(255 * c) for c in face.colour).hex()
         )
         matched = (face.probability, *face.bbox, face.area_share) if face else (None,) * 6
         values = (str(self.path), self.score, self.time, self.faces, *matched, colour, self.ita, self.monk)
@@ -102,7 +101,7 @@ class Results:
         faces, rows = self.ranking.faces, self.ranking.rows[places]
         if not len(faces.colour):
             return [(None, None)] * len(rows)
-        has_tone = (rows != NO_FACE) & (faces.monk[rows] != NO_COLOUR)
+        has_tone = (rows != NO_FACE) & (faces.monk[rows] < NO_COLOUR)
         return [
             (ita, monk) if known and not np.isnan(ita) else (None, None)
             for known, ita, monk in zip(
@@ -117,12 +116,14 @@ class Results:
         faces, row, face = self.ranking.faces, self.ranking.rows[place], None
         if row != NO_FACE:
             top, left, bottom, right = faces.box[row].tolist()
+            reason = REASONS.get(int(faces.monk[row]), "")
             face = Face(
                 (round(top * height), round(left * width), round(bottom * height), round(right * width)),
                 float(faces.probability[row]),
                 tuple((faces.colour[row] / 65535).tolist()),
                 float(faces.area_share[row]),
-                bool(faces.monk[row] == NO_COLOUR),
+                reason == MONOCHROME,
+                reason,
             )
         score, count = float(self.ranking.scores[place]), int(self.ranking.face_counts[place])
         return Hit(

@@ -57,7 +57,7 @@ def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
         if values is not None and ends:
             passes, filtered = passes & (values >= ends[0]) & (values <= ends[1]), True
     if query.needs_colour:
-        passes = passes & (faces.monk != NO_COLOUR)
+        passes = passes & (faces.monk < NO_COLOUR)
 
     merit = closeness if query.rank == "scale" else similarity
     assert merit is not None

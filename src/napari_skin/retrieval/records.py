@@ -5,16 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
+from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.colorimetry.pixels import Array
+from napari_skin.colorimetry.quartiles import CLIPPED
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.errors import SkinError
-from napari_skin.faces.analysis import analyse
+from napari_skin.faces.complexion import NO_BARE_SKIN
 from napari_skin.faces.face import Face
+from napari_skin.faces.scan import scan
+from napari_skin.faces.settings import FAINT
 from napari_skin.photos.clips import sample_frames
-from napari_skin.photos.reading import read_small
+from napari_skin.photos.reading import read_image
 from napari_skin.photos.resizing import shrink
 from napari_skin.photos.suffixes import is_clip
 from napari_skin.photos.writing import encode_jpeg
+from napari_skin.segments.features import levels_of_copy
+from napari_skin.segments.pyramid import working_copy
 from napari_skin.tone.scales import ita, nearest_monk
 
 # Both layouts are part of the file format: see docs/formats/index.md.
@@ -39,10 +45,16 @@ SEGMENT_RECORD = np.dtype(
         ("level", "u1"),
     ]
 )
-NO_TONE, NO_COLOUR = 0, 255
-"""The ``monk`` of a face that has no ITA, and of one in a monochrome picture."""
+NO_ITA = 0
+"""The ``monk`` of a face whose colour has no ITA."""
+REASONS = {253: CLIPPED, 254: NO_BARE_SKIN, 255: MONOCHROME}
+"""The ``monk`` of a face that has no skin colour."""
+NO_COLOUR = min(REASONS)
 
-ANALYSIS_SIDE = 512
+ANALYSIS_VERSION = 2
+"""Rises whenever `describe_file` would answer differently, so that stored answers are made again."""
+
+_FRAME_SIDE = 1280
 THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
 
 
@@ -68,36 +80,39 @@ def describe_file(path: Path, frame_interval: float) -> list[Picture] | Unreadab
     """Raises only where trying again may work: a denied or vanished file, too little memory, no PyAV."""
     try:
         if is_clip(path):
-            return [_describe(*frame) for frame in sample_frames(path, frame_interval, ANALYSIS_SIDE)]
-        return [_describe(None, *read_small(path, ANALYSIS_SIDE))]
+            return [_describe(*frame) for frame in sample_frames(path, frame_interval, _FRAME_SIDE)]
+        picture = read_image(path)
+        return [_describe(None, picture, picture.shape)]
     except SkinError as error:
         if isinstance(error.__cause__, MemoryError | ImportError) or getattr(error.__cause__, "errno", None):
             raise
         return Unreadable(str(error))
 
 
-def _describe(time: float | None, small: Array, shape: tuple[int, int]) -> Picture:
-    analysis = analyse(small)
-    size = np.tile(small.shape[:2], 2)
+def _describe(time: float | None, picture: Array, shape: tuple[int, ...]) -> Picture:
+    """``picture`` is a whole photograph, so that the index agrees with `measure`; a frame may be shrunk."""
+    scanned = scan(picture)
+    copy = working_copy(scanned.picture)
     return Picture(
         time,
-        shape,
-        _face_records(analysis.faces, size).tobytes(),
-        _segment_records(analysis.segments, size).tobytes(),
-        encode_jpeg(shrink(small, THUMBNAIL_SIDE), _THUMBNAIL_QUALITY),
+        (shape[0], shape[1]),
+        _face_records(scanned.faces(FAINT, picture), np.tile(picture.shape[:2], 2)).tobytes(),
+        _segment_records(levels_of_copy(copy, copy.shape), np.tile(copy.shape[:2], 2)).tobytes(),
+        encode_jpeg(shrink(copy, THUMBNAIL_SIDE), _THUMBNAIL_QUALITY),
     )
 
 
 def _face_records(faces: list[Face], size: Array) -> Array:
-    records = np.zeros(len(faces), FACE_RECORD)
+    records, codes = np.zeros(len(faces), FACE_RECORD), {reason: code for code, reason in REASONS.items()}
     if faces:
         records["probability"] = [face.probability for face in faces]
         records["colour"] = [face.colour for face in faces]
         records["area_share"] = [face.area_share for face in faces]
         records["box"] = np.array([face.bbox for face in faces]) / size
-        records["ita"], records["monk"] = (
-            (np.nan, NO_COLOUR) if faces[0].monochrome else tones(records["colour"])
-        )
+        records["ita"], records["monk"] = tones(records["colour"])
+        for record, face in zip(records, faces, strict=True):
+            if face.reason:
+                record["ita"], record["monk"] = np.nan, codes[face.reason]
     return records
 
 
@@ -105,7 +120,7 @@ def tones(colours: Array) -> tuple[Array, Array]:
     """The ITA and the Monk swatch of N sRGB colours."""
     lab = convert_colours(colours, "cielab-d65")
     angles = ita(lab)
-    return angles, np.where(np.isnan(angles), NO_TONE, nearest_monk(lab))
+    return angles, np.where(np.isnan(angles), NO_ITA, nearest_monk(lab))
 
 
 def _segment_records(segments: Array, size: Array) -> Array:

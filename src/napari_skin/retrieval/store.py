@@ -82,6 +82,14 @@ class Store:
             self.execute("UPDATE meta SET value = value + 1 WHERE key = 'removals'")
         return count
 
+    def has_pictures_of(self, state: FileState) -> bool:
+        query = (
+            "SELECT 1 FROM files WHERE (directory, name, size, modified) = (?, ?, ?, ?) AND reason IS NULL"
+        )
+        return bool(
+            self.value(query, to_blob(state.directory), to_blob(state.name), state.size, state.modified)
+        )
+
     def put_file(self, state: FileState, pictures: list[Picture], reason: str | None = None) -> None:
         """Replace all that is known of a file."""
         key = to_blob(state.directory), to_blob(state.name)

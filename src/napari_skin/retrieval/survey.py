@@ -49,13 +49,12 @@ class Survey:
         return self._store.remove_files("id IN gone")
 
     def reconsider(self, condition: str) -> None:
-        """Remove the files that meet an SQL condition from the index, and make them pending."""
+        """Make the files that meet an SQL condition pending, if they are within reach."""
         self._store.execute(
             "INSERT INTO pending SELECT directory, name, size, modified FROM files "
-            f"WHERE ({condition}) AND length(name) "
+            f"WHERE ({condition}) AND directory IN listed "
             "AND (directory, name) NOT IN (SELECT directory, name FROM pending)"
         )
-        self._store.remove_files(condition)
 
     def pending(self) -> Iterator[FileState]:
         for start in range(0, self.pending_count, _PAGE):

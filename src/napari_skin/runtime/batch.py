@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from napari_skin.errors import SkinError
-from napari_skin.runtime.threads import CORES
+from napari_skin.runtime.threads import CORES, holding_a_core
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -70,7 +70,8 @@ def batch_is_over() -> bool:
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:
     try:
-        return function(item)
+        with holding_a_core():
+            return function(item)
     except SkinError as error:
         return Failure(str(error))
     except Exception as error:  # one odd file must not cost the rest of the batch

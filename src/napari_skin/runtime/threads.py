@@ -1,8 +1,10 @@
 """Spread one picture's work over the cores."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,6 +15,22 @@ _SMALLEST_BAND = 1 << 15  # pixels; below this, waking a thread costs more than 
 _LARGEST_BAND = 1 << 18  # pixels; bounds each thread's scratch memory
 
 _helpers = ThreadPoolExecutor(CORES, thread_name_prefix="napari-skin-band")
+_holders: set[int] = set()
+
+
+@contextmanager
+def holding_a_core() -> Iterator[None]:
+    """For one item of a batch."""
+    _holders.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _holders.discard(threading.get_ident())
+
+
+def is_crowded() -> bool:
+    """Whether this thread works on a batch that already keeps every core busy."""
+    return threading.get_ident() in _holders and len(_holders) >= CORES
 
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -20,6 +38,8 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 
     The caller works too and never waits for a helper that has not started, so calls may nest.
     """
+    if len(items) == 1 or is_crowded():
+        return [function(item) for item in items]
     results: dict[int, Result] = {}
     waiting = iter(range(len(items)))
 

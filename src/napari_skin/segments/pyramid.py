@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array, check_image, read_only, to_uint8
+from napari_skin.colorimetry.pixels import Array, check_image, packed, read_only, to_uint8
 from napari_skin.photos.resizing import shrink
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_bands
@@ -16,7 +16,7 @@ def visible_rgb(image: ArrayLike) -> Array:
     picture = to_uint8(check_image(image))
     if picture.shape[2] == 4:
         picture = picture[..., :3] * (picture[..., 3:] > 0)
-    return read_only(np.ascontiguousarray(picture))
+    return read_only(packed(picture))
 
 
 def working_copy(image: ArrayLike) -> Array:
@@ -24,20 +24,16 @@ def working_copy(image: ArrayLike) -> Array:
     return visible_rgb(shrink(image, WORKING_SIDE))
 
 
-def pixels_at(shape: tuple[int, ...], level: int) -> int:
-    """How many pixels a level has. A last odd row or column stays as one of its own."""
-    return -(-shape[0] >> level) * -(-shape[1] >> level)
-
-
 def build_pyramid(picture: Array, depth: int) -> list[Array]:
     """A `visible_rgb` picture and ``depth`` halvings of it."""
     pyramid = [picture]
     for _ in range(depth):
-        pyramid.append(_halved(pyramid[-1]))
+        pyramid.append(halved(pyramid[-1]))
     return pyramid
 
 
-def _halved(picture: Array) -> Array:
+def halved(picture: Array) -> Array:
+    """The next level of a `visible_rgb` picture."""
     height, width = picture.shape[:2]
     half = np.empty(((height + 1) // 2, (width + 1) // 2, 3), np.uint8)
     fine, coarse = picture.reshape(height, -1), half.reshape(len(half), -1)

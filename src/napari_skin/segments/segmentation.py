@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_skin.colorimetry.pixels import Array, check_image
 from napari_skin.errors import SkinError
+from napari_skin.photos.resizing import pixels_at
 from napari_skin.segments.criteria import CRITERIA, pixel_graph
 from napari_skin.segments.merging import Merges, merge, owners
-from napari_skin.segments.pyramid import build_pyramid, pixels_at, visible_rgb
+from napari_skin.segments.pyramid import build_pyramid, visible_rgb
 from napari_skin.segments.refining import refine
 from napari_skin.segments.settings import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName, check_settings
 

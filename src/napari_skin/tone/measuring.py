@@ -1,5 +1,6 @@
 """A table of skin colour, with a row for each label."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,15 +8,15 @@ from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.cielab import lab_to_srgb
-from napari_skin.colorimetry.monochrome import MONOCHROME, is_monochrome
+from napari_skin.colorimetry.monochrome import MONOCHROME, NEUTRAL_CHROMA, is_monochrome
 from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, TOO_FEW, Summary, summarise
 from napari_skin.colorimetry.spaces import convert
 from napari_skin.detection.planes import Planes
 from napari_skin.errors import SkinError
 from napari_skin.tone.difference import nearest
 from napari_skin.tone.modes import DEFAULT_BY, By
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
-from napari_skin.tone.quartiles import Summary, summarise
 from napari_skin.tone.regions import Regions, check_by, find_regions
 from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab
 
@@ -24,13 +25,9 @@ if TYPE_CHECKING:
 
 Columns = dict[str, Array]
 
-FEWEST_PIXELS = 16
-TOO_FEW = f"The region has fewer than {FEWEST_PIXELS} pixels."
-CLIPPED = "Half of the region or more is clipped, so its colour was not recorded."
 NO_ITA = "b* is not above 0, so there is no ITA or Monk tone."
 
 _DECIMALS = 3
-_NEUTRAL_CHROMA = 1.2
 
 
 def measure(
@@ -57,7 +54,8 @@ def measure(
     -------
     A row for each label: ``label``, ``pixels``, the medians ``L``, ``a`` and ``b`` with their interquartile
     ranges, ``chroma``, ``hue``, ``ita``, ``ita_class``, ``monk`` (1 to 10) and more. A value that cannot be
-    given is NaN, and ``reason`` says why. If no region is found, one row with label 0 says so.
+    given is NaN, and ``reason`` says why. Every face that is found has a row. If no region is
+    found, one row with label 0 says so.
 
     Examples
     --------
@@ -81,15 +79,15 @@ def measure(
 
 
 def measure_regions(picture: Array, regions: Regions, palette: Palette | None) -> Columns:
-    return (
-        declined(regions.reason, palette)
-        if regions.reason
-        else measure_labels(picture, regions.labels, palette)
-    )
+    if 0 in regions.reasons:
+        return declined(regions.reasons, palette)
+    return measure_labels(picture, regions.labels, palette, regions.reasons)
 
 
-def measure_labels(picture: Array, labels: Array, palette: Palette | None) -> Columns:
-    """`measure` for one picture, with labels of its height and width."""
+def measure_labels(
+    picture: Array, labels: Array, palette: Palette | None, reasons: Mapping[int, str] | None = None
+) -> Columns:
+    """`measure` for one picture. A label with one of the ``reasons`` has a row even if it has no pixels."""
     if labels.dtype.kind not in "biuf":
         raise SkinError(f"The labels must be numbers, not {labels.dtype}.")
     if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
@@ -97,14 +95,21 @@ def measure_labels(picture: Array, labels: Array, palette: Palette | None) -> Co
             "The labels must be whole numbers. To measure a probability, pass probability >= 0.5."
         )
     summary = summarise(picture, labels, FEWEST_PIXELS)
-    return _columns(summary, _colourless(picture, summary), palette)
+    columns = _columns(summary, _colourless(picture, summary), palette)
+    if absent := {
+        label: why for label, why in (reasons or {}).items() if label and label not in summary.labels
+    }:
+        more = declined(absent, palette)
+        order = np.argsort(np.concatenate([columns["label"], more["label"]]))
+        return {name: np.concatenate([column, more[name]])[order] for name, column in columns.items()}
+    return columns
 
 
-def declined(reason: str, palette: Palette | None) -> Columns:
-    """One row that holds only why nothing was measured."""
-    zero = np.zeros(1, np.int64)
-    columns = _columns(Summary(zero, zero, zero, np.full((1, 3, 3), np.nan)), np.zeros(1, np.bool_), palette)
-    return columns | {"reason": np.array([reason], object)}
+def declined(reasons: Mapping[int, str], palette: Palette | None) -> Columns:
+    """For each label, a row that holds only why nothing was measured."""
+    zeros = np.zeros(len(reasons), np.int64)
+    summary = Summary(np.array(list(reasons)), zeros, zeros, np.full((len(zeros), 3, 3), np.nan))
+    return _columns(summary, zeros > 0, palette) | {"reason": np.array(list(reasons.values()), object)}
 
 
 def led_by(columns: Columns, **values: Any) -> Columns:
@@ -129,8 +134,8 @@ def _colourless(picture: Array, summary: Summary) -> Array:
     chroma = np.hypot(*convert(sample, "cielab-d65")[..., 1:].T).T
     if sample.shape[2] == 4:
         chroma = chroma[sample[..., 3] > 0]
-    toned = chroma.sum() > _NEUTRAL_CHROMA * chroma.size
-    return np.asarray(toned | ~(np.hypot(*summary.quartiles[:, 1:, 1].T) > _NEUTRAL_CHROMA))
+    toned = chroma.sum() > NEUTRAL_CHROMA * chroma.size
+    return np.asarray(toned | ~(np.hypot(*summary.quartiles[:, 1:, 1].T) > NEUTRAL_CHROMA))
 
 
 def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Columns:

@@ -111,7 +111,7 @@ def write_measurements(table: "pd.DataFrame", path: PathLike) -> None:
 
 
 def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
-    return _of_file(declined(reason, palette), file, "", ())
+    return _of_file(declined({0: reason}, palette), file, "", ())
 
 
 def _of_file(columns: Columns, file: str, kind: str, boxes: tuple[Box, ...]) -> Columns:

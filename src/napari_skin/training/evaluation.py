@@ -11,12 +11,11 @@ import numpy as np
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.colorimetry.spaces import convert_colours
+from napari_skin.detection.detectors import Detector, DetectorLike, load_detector
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import SKIN
 from napari_skin.labelling.identity import fingerprint
 from napari_skin.labelling.pairs import Pair
-from napari_skin.models.base import SkinModel
-from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.training.cross_validation import train_by_fold
 from napari_skin.training.fitting import recipe_of
@@ -31,7 +30,7 @@ _NO_SKIN = 1000  # the lightness under which photographs without skin are filed
 
 def evaluate(
     pairs: Labelled,
-    models: ModelLike | Recipe | Iterable[ModelLike | Recipe] = EVALUATED_MODELS,
+    models: DetectorLike | Recipe | Iterable[DetectorLike | Recipe] = EVALUATED_MODELS,
     *,
     cross_validate: bool = False,
     folds: int = FOLDS,
@@ -44,7 +43,7 @@ def evaluate(
     ----------
     pairs, progress, on_failure
         As for `train`.
-    models : one or several models, built-in names, model files or `Recipe` objects
+    models : one or several models, built-in names, "automatic", model files or `Recipe` objects
         A recipe is always cross-validated.
     cross_validate : bool
         Score each trained model by its recipe: trained again on ``pairs`` for each of ``folds`` parts,
@@ -62,15 +61,15 @@ def evaluate(
     >>> evaluate([(image, np.array([[1, 2]]))], "ellipsoid").scores[0].curve.area
     1.0
     """
-    several = [models] if isinstance(models, SkinModel | Recipe | str | os.PathLike) else models
-    given = [model if isinstance(model, Recipe) else load_model(model) for model in several]
+    several = [models] if isinstance(models, Detector | Recipe | str | os.PathLike) else models
+    given = [model if isinstance(model, Recipe) else load_detector(model) for model in several]
     if not given:
         raise SkinError("Choose at least one model to evaluate.")
     if not isinstance(folds, Integral) or not 2 <= folds <= MOST_FOLDS:
         raise SkinError(f"The number of folds must be 2 to {MOST_FOLDS}, not {folds!r}.")
     recipes = [m if isinstance(m, Recipe) else recipe_of(m) if cross_validate else None for m in given]
     if not any(recipes):
-        entrants = [_Entrant(model) for model in given if isinstance(model, SkinModel)]
+        entrants = [_Entrant(model) for model in given if isinstance(model, Detector)]
         return _score(as_pairs(pairs), entrants, {}, progress, on_failure)
 
     listed = list(pairs) if isinstance(pairs, Iterator) else pairs
@@ -86,11 +85,11 @@ def evaluate(
     entrants, waiting = [], iter(trained)
     for model, recipe in zip(given, recipes, strict=True):
         if recipe is None:
-            assert isinstance(model, SkinModel)
+            assert isinstance(model, Detector)
             entrants.append(_Entrant(model))
         else:
             folded = next(waiting)
-            shown = model if isinstance(model, SkinModel) else folded.whole
+            shown = model if isinstance(model, Detector) else folded.whole
             entrants.append(_Entrant(shown, [each.with_rho(shown.rho) for each in folded.without_fold]))
     told_already: Callable[[str], None] | None = on_failure and (lambda reason: None)
     return _score(
@@ -104,8 +103,8 @@ def evaluate(
 
 @dataclass
 class _Entrant:
-    model: SkinModel
-    without_fold: list[SkinModel] = field(default_factory=list)
+    model: Detector
+    without_fold: list[Detector] = field(default_factory=list)
     tallies: dict[int, Array] = field(default_factory=dict)
     """Summed by the photographs' skin lightness, so that the darkest can be chosen at the end."""
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from napari_skin.colorimetry.spaces import Space, convert_colours
+from napari_skin.detection.detectors import Detector
 from napari_skin.errors import SkinError
 from napari_skin.models.base import RHO_RANGE, SkinModel, TrainingRecord
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
@@ -128,7 +129,7 @@ def fit(census: Census, recipe: Recipe, name: str | None = None) -> SkinModel:
     return Ellipse(kind=recipe.kind, centre=tuple(middle.tolist()), u=u_from_matrix(matrix), **shared)
 
 
-def recipe_of(model: SkinModel) -> Recipe | None:
+def recipe_of(model: Detector) -> Recipe | None:
     """How a model was trained; None for a built-in one."""
     settings: dict[str, Any] = dict(model.trained_on.settings) if model.trained_on else {}
     known = {key: value for key, value in settings.items() if key in Recipe.__dataclass_fields__}

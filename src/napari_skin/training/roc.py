@@ -8,6 +8,7 @@ import numpy as np
 
 from napari_skin.colorimetry.pixels import Array, Floats, read_only
 from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.detection.detectors import Detector
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.models.base import RHO_RANGE, SkinModel
 from napari_skin.models.phi_codes import NEVER, encode, last_code_within, phi_of_codes
@@ -79,9 +80,10 @@ def _ratio(part: Array, whole: Array) -> Doubles:
     return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0))
 
 
-def tally(model: SkinModel, picture: Array, labels: Array) -> Array:
+def tally(model: Detector, picture: Array, labels: Array) -> Array:
     """Counts of skin and of other pixels in each bin of Phi. One bin ends exactly at the model's rho."""
-    counts, rows = np.zeros((3, _BINS), np.int64), max(1, _BAND // picture.shape[1])
+    counts = np.zeros((3, _BINS), np.int64)
+    rows = max(1, _BAND // picture.shape[1]) if isinstance(model, SkinModel) else len(picture)
     for top in range(0, len(picture), rows):
         if (classes := labels[top : top + rows]).any():
             phi = model.phi(picture[top : top + rows])

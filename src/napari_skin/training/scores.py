@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from napari_skin.models.base import SkinModel
+from napari_skin.detection.detectors import Detector
 from napari_skin.training.roc import Curve
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ NO_ROC = (
 class Score:
     """One model's curves."""
 
-    model: SkinModel
+    model: Detector
     curve: Curve
     darkest: Curve
     """On only the photographs with the darkest skin."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.shelf import add_model, shelf_of
 from napari_skin.layers.training import adopt_rho
-from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
 from napari_skin.runtime.progress import Progress
 from napari_skin.runtime.tables import write_csv
 from napari_skin.training.evaluation import evaluate
@@ -98,14 +98,15 @@ class EvaluateWidget(Panel):
         names = self._shelf.names
         own = [name for name in names if name not in BUILT_IN_MODELS]
         trained = [name for name in own if self._shelf.get(name).trained_on]
-        self.models.set_options({name: name for name in names}, own if trained else [*own, *EVALUATED_MODELS])
+        options = {"Automatic": AUTOMATIC} | {name: name for name in names}
+        self.models.set_options(options, own if trained else [*own, *EVALUATED_MODELS])
 
     def _load(self) -> None:
         if path := dialogs.ask_file(self, "Load a model", "Models (*.json);;All files (*)"):
             add_model(self.viewer, path)
 
     def _evaluate(self) -> None:
-        read, models = self.labelled.reader(), [self._shelf.get(name) for name in self.models.ticked]
+        read, models = self.labelled.reader(), [self._shelf.detector(name) for name in self.models.ticked]
         crossed, folds = self.cross_validate.isChecked(), int(self.folds.value)
         faults: list[str] = []
 
@@ -158,7 +159,8 @@ class EvaluateWidget(Panel):
         model = adopt_rho(self.viewer, scores[position].model, rho)
         scores[position] = replace(scores[position], model=model)
         self._show(replace(self.evaluation, scores=tuple(scores)))
-        self.say(f"“{model.name}” now has {_RHO} = {rho:.3g} in every widget. Save it from “Train model”.")
+        saving = " Save it from “Train model”." * (model.name != AUTOMATIC)
+        self.say(f"“{model.name}” now has {_RHO} = {rho:.3g} in every widget.{saving}")
 
     def _save_table(self) -> None:
         evaluation = self.evaluation

@@ -5,6 +5,7 @@ from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QCheckBox, QColorDialog, QLabel, QSpinBox
 
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL
+from napari_skin.layers.shelf import shelf_of
 from napari_skin.retrieval.query import Example, Query
 from napari_skin.retrieval.settings import MEMORY, Rank
 from napari_skin.widgets.kit.controls import (
@@ -116,7 +117,7 @@ class QueryControls(QObject):
             ita=self.ita.value,
             monk=self.monk.value,
             method=self.method.value,
-            model=self.model.model or FACE_MODEL,
+            model=shelf_of(self._panel.viewer).get(self.model.name),
         )
 
     def _on_rank(self) -> None:

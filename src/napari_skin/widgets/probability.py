@@ -8,18 +8,19 @@ from qtpy.QtCore import QTimer
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.layers.comparison import Tile, add_tile, comparison_makers, draw_tiles, end_comparison
+from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.handles import Viewer
+from napari_skin.layers.labelling import find_skin_labels
 from napari_skin.layers.overlays import Overlay, OverlayMaker
 from napari_skin.layers.photo import NO_PHOTOGRAPH
-from napari_skin.layers.probability import add_mask, add_overlay, overlay_maker
-from napari_skin.models.names import DEFAULT_OVERLAY
+from napari_skin.layers.probability import PROBABILITY_ROLE, add_mask, add_overlay, overlay_maker
+from napari_skin.layers.results import find_result
+from napari_skin.models.names import AUTOMATIC, DEFAULT_OVERLAY
 from napari_skin.widgets.kit.controls import Facts, Slider, Text, button, check_box, row
 from napari_skin.widgets.kit.opening import open_in_background
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import ModelPicker, PhotoPicker
 from napari_skin.widgets.probability_legend import Legend
-
-_ABOUT_AUTOMATIC = "Learns this photograph's skin from its faces and regions. Your skin labels steer it."
 
 
 class ProbabilityWidget(Panel):
@@ -36,7 +37,7 @@ class ProbabilityWidget(Panel):
         form = self.form
         self.photo = form.add("Photograph", PhotoPicker(self))
         self.model = form.add("Model", ModelPicker(self, DEFAULT_OVERLAY, automatic=True))
-        rho_tip = "The paper's rho. Higher takes in more colours as skin; 1 is the model as it was made."
+        rho_tip = "Higher takes in more as skin; 1 is the model as it was made."
         self.rho = form.add(
             "Boundary \N{GREEK SMALL LETTER RHO}",
             Slider(0.1, 10, 1, rho_tip, logarithmic=True, limits=(0.001, 1000), decimals=3),
@@ -73,6 +74,11 @@ class ProbabilityWidget(Panel):
         self.all_planes.toggled.connect(self._refresh)
         self.model.picked.connect(self._on_model)
         self.rho.changed.connect(self._on_rho)
+        self._label_edits = EditWatcher(self._steer)
+        self.at_close(self._label_edits.stop)
+        for emitter in (self.viewer.layers.events.inserted, self.viewer.layers.events.removed):
+            self.listen(emitter, self._watch_labels)
+        self.rho.show_value(self.model.model.rho)
         self._describe_model()
         self._on_photo()
 
@@ -90,6 +96,7 @@ class ProbabilityWidget(Panel):
 
     def _prepare(self) -> None:
         self._makers = []
+        self._watch_labels()
         if self.compare_button.isChecked():
             self._makers = comparison_makers(self.viewer, self.photo.layer)
         else:
@@ -164,6 +171,7 @@ class ProbabilityWidget(Panel):
         layer = self.photo.layer
         self.jobs.stop("main")
         self._makers = []
+        self._watch_labels()
         if self.compare_button.isChecked():
             QTimer.singleShot(0, self._stop_comparing)  # not while napari is changing its layer list
         for control in (self.show_button, self.compare_button, self.mask_button):
@@ -172,14 +180,24 @@ class ProbabilityWidget(Panel):
         self.share.setText("")
         self.say(NO_PHOTOGRAPH if layer is None else "")
 
+    def _watch_labels(self) -> None:
+        layer = self.photo.layer
+        self._label_edits.watch(None if layer is None else find_skin_labels(self.viewer, layer))
+
+    def _steer(self) -> None:
+        if self._makers and self.model.name == AUTOMATIC and not self.compare_button.isChecked():
+            shown = find_result(self.viewer, self.photo.layer, PROBABILITY_ROLE + AUTOMATIC)
+            if shown is not None and shown.visible:
+                self.guarded(self._prepare)()
+                self._compute(live=True)
+
     def _refresh(self) -> None:
         if self._makers:
             self._start()
 
     def _on_model(self) -> None:
-        model = self.model.model
         self._rho_moved = False
-        self.rho.show_value(1 if model is None else model.rho)
+        self.rho.show_value(self.model.model.rho)
         self._describe_model()
         if self.photo.layer is not None:
             self.show_skin()
@@ -194,5 +212,5 @@ class ProbabilityWidget(Panel):
 
     def _describe_model(self) -> None:
         model = self.model.model
-        self.about.setText(_ABOUT_AUTOMATIC if model is None else model.description)
-        self.figures.show_facts({} if model is None else model.with_rho(self.rho.value).figures())
+        self.about.setText(model.description)
+        self.figures.show_facts(model.with_rho(self.rho.value).figures())

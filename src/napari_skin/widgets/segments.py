@@ -33,7 +33,7 @@ _COLUMNS = {
 }
 _VIEWS = {"Outlines": "outlines", "Mean colours": "colours", "Face probability": "probability"}
 _CRITERIA = {"Colour, texture and border": "perceptual", "The paper's eq. 1": "paper"}
-_METHODS = {"Appearance and colour": "appearance", "Colour and shape (the paper)": "colour"}
+_METHODS = {"The network": "appearance", "Colour and shape (the paper)": "colour"}
 _START = "Press Segment, or move the Detail slider."
 _PICK = "Click a segment to adapt the skin model to it."
 
@@ -146,13 +146,11 @@ class SegmentsWidget(Panel):
             self.cut.value,
             self.method.value,
         )
-        model = partial(adapted, shelf_of(self.viewer).get(self.model.name), self._example, self.memory.value)
+        model = adapted(shelf_of(self.viewer).get(self.model.name), self._example, self.memory.value)
 
         def work(progress: Progress) -> tuple[Judged, dict[Plane, list[Face]]]:
             segmented = known or segment_photo(photo, divide, all_planes, progress)
-            return judge(segmented, model(), picked), faces_of(
-                segmented, cut, model(method), method, progress
-            )
+            return judge(segmented, model, picked), faces_of(segmented, cut, model, method, progress)
 
         self.run(work, lambda result: self._show(request, *result), doing="Segmenting", live=not all_planes)
 

@@ -8,6 +8,7 @@ from qtpy.QtCore import QTimer, QUrl
 from qtpy.QtGui import QDesktopServices
 
 from napari_skin.errors import SkinError
+from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo, Plane
 from napari_skin.layers.tone import (
@@ -57,7 +58,7 @@ class ToneWidget(Panel):
         self.measurements: pd.DataFrame | None = None
         self._photo: Photo | None = None
         """Kept, so that a brush stroke does not read the pixels again."""
-        self._watched: list[Any] = []
+        self._edits = EditWatcher(self._request)
         self._soon = QTimer(self)  # one measurement for a burst of events, once napari has finished its own
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._measure)
@@ -69,7 +70,7 @@ class ToneWidget(Panel):
             "Which regions to find. The first choice takes all the skin where there is no face.",
         )
         self.by.value = DEFAULT_BY
-        find_tip = "Find plain skin, without eyes, lips, hair or highlights, as labels that you can edit."
+        find_tip = "Find the bare skin of cheeks and foreheads, or all the skin, as labels that you can edit."
         self.find_button = button("Find regions", find_tip, self.guarded(self._find), key="Alt+R", main=True)
         form.add("Measure", row(self.by, self.find_button, stretch=0))
         self.labels = form.add(
@@ -112,7 +113,7 @@ class ToneWidget(Panel):
         self.all_planes.toggled.connect(self._on_all_planes)
         self.swatches.currentIndexChanged.connect(lambda: self._request())
         self.table.row_picked.connect(self._on_row)
-        self.at_close(self._unwatch)
+        self.at_close(self._edits.stop)
         self.prepare_for("labels")
         self._on_photo()
 
@@ -131,24 +132,13 @@ class ToneWidget(Panel):
         self._request()
 
     def _on_labels(self) -> None:
-        self._unwatch()
-        if (layer := self.labels.value) is not None:
-            # Undo emits only set_data, and a stroke that is still under way only labels_update.
-            self._watched += [
-                getattr(layer.events, name) for name in ("paint", "labels_update", "set_data", "data")
-            ]
-            for emitter in self._watched:
-                emitter.connect(self._request)
+        self._edits.watch(layer := self.labels.value)
         self._clear(NO_PHOTOGRAPH if self.photo.layer is None else _NO_LABELS if layer is None else "")
         self._request()
 
     def _on_all_planes(self) -> None:
         self.jobs.stop("main")
         self._request()
-
-    def _unwatch(self) -> None:
-        while self._watched:
-            self._watched.pop().disconnect(self._request)
 
     def _request(self) -> None:
         self._soon.start(0)

@@ -6,11 +6,11 @@ from typing import Any
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
+from napari_skin.detection.detectors import Detector
 from napari_skin.layers.handles import Layer
 from napari_skin.layers.photo import Photo, is_photograph
 from napari_skin.layers.results import photograph_of
 from napari_skin.layers.shelf import add_model, shelf_of
-from napari_skin.models.base import SkinModel
 from napari_skin.models.names import AUTOMATIC
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, button
@@ -155,9 +155,8 @@ class ModelPicker(_WithButton):
         return str(self.choice.value)
 
     @property
-    def model(self) -> SkinModel | None:
-        """None for "Automatic"."""
-        return None if self.name == AUTOMATIC else self._shelf.get(self.name)
+    def model(self) -> Detector:
+        return self._shelf.detector(self.name)
 
     def _options(self) -> dict[str, str]:
         return ({"Automatic": AUTOMATIC} if self._automatic else {}) | {

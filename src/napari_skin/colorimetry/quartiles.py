@@ -10,6 +10,10 @@ from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_bands, map_threads
 
+FEWEST_PIXELS = 16
+TOO_FEW = f"The region has fewer than {FEWEST_PIXELS} pixels."
+CLIPPED = "Half of the region or more is clipped, so its colour was not recorded."
+
 _CODES_PER_UNIT, _LOWEST = 256, -128  # so that 16 bits hold any of the three coordinates
 _CLIPPED_FROM = 254 / 255  # JPEG leaves a clipped area a level short of the top
 
@@ -53,6 +57,12 @@ def summarise(picture: Array, labels: Array, fewest: int) -> Summary:
     return Summary(names, pixels, clipped, codes.swapaxes(0, 1) / _CODES_PER_UNIT + _LOWEST)
 
 
+def is_clipped(colours: Array) -> Array:
+    """Which of N uint8 or uint16 colours are black, or have a channel at the top of its range."""
+    brightest = np.maximum(np.maximum(colours[:, 0], colours[:, 1]), colours[:, 2])
+    return np.asarray((brightest == 0) | (brightest >= round(_CLIPPED_FROM * np.iinfo(colours.dtype).max)))
+
+
 def _runs(band: Array, labels: Array) -> _Runs:
     marked = labels != 0
     columns = np.flatnonzero(marked.any(axis=0))
@@ -63,8 +73,7 @@ def _runs(band: Array, labels: Array) -> _Runs:
     names = labels[span][marked[span]]
     colours = levels(band[span]).reshape(-1, band.shape[2]).compress(marked[span].ravel(), axis=0)
     starts = np.r_[0, np.flatnonzero(names[1:] != names[:-1]) + 1]
-    brightest = np.maximum(np.maximum(colours[:, 0], colours[:, 1]), colours[:, 2])
-    clipped = (brightest == 0) | (brightest >= round(_CLIPPED_FROM * np.iinfo(colours.dtype).max))
+    clipped = is_clipped(colours)
     lengths = np.diff(starts, append=len(names))
     if colours.shape[1] == 4:
         visible = colours[:, 3] > 0

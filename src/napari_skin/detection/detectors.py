@@ -1,0 +1,87 @@
+"""The automatic detector beside the fixed models, and one photograph under either."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_skin.colorimetry.monochrome import is_monochrome
+from napari_skin.colorimetry.pixels import Array, Floats, check_image
+from napari_skin.detection.refinement import matte_of
+from napari_skin.faces.scan import scan
+from napari_skin.labelling.pairs import check_labels
+from napari_skin.models.base import SkinModel, check_rho
+from napari_skin.models.loading import ModelLike, load_model
+from napari_skin.models.names import AUTOMATIC
+from napari_skin.models.tiles import WHOLE, Extent, TileScorer
+
+
+@dataclass(frozen=True)
+class Automatic:
+    """`detect_skin`, with the methods of a `SkinModel`. Its ``rho`` multiplies the odds of skin."""
+
+    rho: float = 1.0
+    name: ClassVar[str] = AUTOMATIC
+    trained_on: ClassVar[None] = None
+    description: ClassVar[str] = (
+        "A small network finds skin by how it looks, and the photograph's own colours sharpen its edges. "
+        "Your skin labels steer it."
+    )
+
+    def probability(self, image: ArrayLike, *, rho: float | None = None) -> Floats:
+        """`detect_skin` of one picture."""
+        return Scorer(check_image(image), self).probability(rho)
+
+    def phi(self, image: ArrayLike) -> Floats:
+        """The smallest rho at which each pixel of one picture counts as skin: the odds against it."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(1 / self.probability(image, rho=1) - 1)
+
+    def with_rho(self, rho: float) -> Self:
+        return replace(self, rho=check_rho(rho))
+
+    def figures(self) -> dict[str, str]:
+        return {}
+
+    def scorer(self, picture: Array, labels: Array | None = None) -> TileScorer:
+        marks = None if labels is None else check_labels(labels, picture.shape[:2], "Skin labels")
+        return matte_of(
+            scan(picture), picture.shape, marks if marks is not None and marks.any() else None
+        ).probability
+
+
+Detector = SkinModel | Automatic
+DetectorLike = ModelLike | Automatic
+
+
+def load_detector(detector: DetectorLike) -> Detector:
+    """`load_model`, which also knows "automatic"."""
+    if isinstance(detector, Automatic):
+        return detector
+    return (
+        Automatic() if isinstance(detector, str) and detector.lower() == AUTOMATIC else load_model(detector)
+    )
+
+
+class Scorer:
+    """It studies the photograph once, so that another rho or a finer tile costs one pass over the pixels."""
+
+    def __init__(self, image: Array, detector: Detector, labels: Array | None = None) -> None:
+        self.image, self._rho = image, detector.rho
+        self.monochrome = is_monochrome(image)
+        self._score = None if self.monochrome else detector.scorer(image, labels)
+
+    def probability(
+        self, rho: float | None = None, tile: Array | None = None, extent: Extent = WHOLE
+    ) -> Floats:
+        """Of the photograph, or of a ``tile`` that shows ``extent`` of it at any resolution."""
+        pixels, boundary = self.image if tile is None else tile, self._rho if rho is None else check_rho(rho)
+        if self._score is None:
+            return np.zeros(pixels.shape[:2], np.float32)
+        return self._score(pixels, boundary, extent)
+
+
+def skin_share(probability: Floats) -> float:
+    """The share of the picture that is skin."""
+    return np.count_nonzero(probability >= 0.5) / probability.size

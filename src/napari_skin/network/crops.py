@@ -1,0 +1,133 @@
+"""Zoomed and turned grids over a picture, and resampling between them.
+
+A position is the complex number row + 1j * column, so that one product both zooms and turns it. A picture's
+first pixel spans 0 to 1 on each axis.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy import float32 as f32
+
+from napari_skin.colorimetry.pixels import Array, Floats, read_only
+from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.threads import map_bands
+from napari_skin.segments.pyramid import halved
+
+Window = tuple[slice, slice]
+
+_LONGEST_STEP = 1.75  # in pixels of the level that is sampled; beyond it, detail would alias
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A grid of ``shape`` pixels round ``centre``. ``step`` is the move in the picture for one row down."""
+
+    centre: complex
+    step: complex
+    shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, window: Window, step: float = 1) -> Self:
+        """The grid of a window of the picture's own pixels, or of a level whose pixels are ``step`` wide."""
+        rows, columns = window
+        centre = complex(rows.start + rows.stop, columns.start + columns.stop) / 2
+        return cls(centre * step, step, (rows.stop - rows.start, columns.stop - columns.start))
+
+    def to_picture(self, positions: Any) -> Any:
+        return self.centre + (positions - complex(*self.shape) / 2) * self.step
+
+    def from_picture(self, positions: Any) -> Any:
+        return (positions - self.centre) / self.step + complex(*self.shape) / 2
+
+    def part(self, window: Window) -> "Crop":
+        inner = Crop.of(window)
+        return Crop(self.to_picture(inner.centre), self.step, inner.shape)
+
+    def window(self, shape: tuple[int, ...]) -> Window:
+        """The pixels that it touches in a picture of ``shape``."""
+        height, width = self.shape
+        down, across = abs(self.step.real), abs(self.step.imag)
+        reach = complex(height * down + width * across, height * across + width * down) / 2
+        start, stop = self.centre - reach, self.centre + reach
+        return _span(start.real, stop.real, shape[0]), _span(start.imag, stop.imag, shape[1])
+
+
+def _span(start: float, stop: float, size: int) -> slice:
+    return slice(min(max(math.floor(start), 0), size), min(max(math.ceil(stop), 0), size))
+
+
+def whole(shape: tuple[int, ...]) -> Window:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
+class Pyramid:
+    """A contiguous uint8 RGB picture, halved as often as a crop needs."""
+
+    def __init__(self, picture: Array) -> None:
+        self.picture = picture
+        self._levels = {0: picture}
+
+    def sample(self, crop: Crop) -> Floats:
+        """3 x H x W sRGB in 0..1. Beyond the picture, its edge is repeated."""
+        depth = max(0, math.ceil(math.log2(abs(crop.step) / _LONGEST_STEP)))
+        level = self._level(depth)
+        return _resampled(level, Crop.of(whole(level.shape), 2**depth), crop, 1 / 255)
+
+    def _level(self, depth: int) -> Array:
+        if depth not in self._levels:
+            self._levels[depth] = halved(self._level(depth - 1))
+        return self._levels[depth]
+
+
+def resample(values: Floats, source: Crop, target: Crop) -> Floats:
+    """A map on one grid, interpolated onto another."""
+    return _resampled(np.ascontiguousarray(values, np.float32)[..., None], source, target, 1)[0]  # type: ignore[no-any-return]
+
+
+def _resampled(values: Array, source: Crop, target: Crop, gain: float) -> Floats:
+    out = np.empty((values.shape[2], *target.shape), np.float32)
+    first = source.from_picture(target.to_picture(0.5 + 0.5j)) - (0.5 + 0.5j)
+    step, frozen = complex(target.step / source.step), read_only(values)
+    map_bands(lambda rows: _warp(frozen, first, step, gain, rows.start, rows.stop, out), *target.shape)
+    return out
+
+
+@kernel
+def _warp(
+    values: Array, first: complex, step: complex, gain: float, top: int, bottom: int, out: Floats
+) -> None:
+    height, width, channels = values.shape
+    flat, count = values.reshape(-1), out.shape[2]
+    right, below = np.uint64(channels * (width > 1)), np.uint64(width * channels * (height > 1))
+    corners, downs, acrosses = np.empty(count, np.uint32), np.empty(count, f32), np.empty(count, f32)
+    for row in range(top, bottom):
+        start = first + row * step
+        if step == 1 and start.real % 1 == 0 == start.imag % 1:  # pixel on pixel, so only a copy
+            source, left = values[min(max(int(start.real), 0), height - 1)].reshape(-1), int(start.imag)
+            for channel in range(channels):
+                line = out[channel, row]
+                for i in range(count):
+                    line[i] = source[np.uint64(min(max(left + i, 0), width - 1) * channels + channel)] * f32(
+                        gain
+                    )
+            continue
+        for i in range(count):  # apart from the reading, so that it vectorises
+            y = min(max(start.real - i * step.imag, 0.0), height - 1.0)
+            x = min(max(start.imag + i * step.real, 0.0), width - 1.0)
+            whole_y, whole_x = min(np.floor(y), max(height - 2, 0)), min(np.floor(x), max(width - 2, 0))
+            corners[i], downs[i], acrosses[i] = (
+                (whole_y * width + whole_x) * channels,
+                y - whole_y,
+                x - whole_x,
+            )
+        for channel in range(channels):
+            plane, line = flat[channel:], out[channel, row]
+            for i in range(count):
+                at = np.uint64(corners[i])
+                upper, lower = f32(plane[at]), f32(plane[at + below])
+                upper += acrosses[i] * (f32(plane[at + right]) - upper)
+                lower += acrosses[i] * (f32(plane[at + below + right]) - lower)
+                line[i] = (upper + downs[i] * (lower - upper)) * f32(gain)
