@@ -76,7 +76,7 @@ def test_edges_are_those_of_the_photograph_and_not_of_the_network(portrait):
 
 def test_labels_steer_over_the_surface_that_they_touch(portrait):
     labels = np.zeros((512, 512), np.uint8)
-    labels[330:334, 130:134], labels[120:124, 198:202] = 1, 2
+    labels[330:334, 130:134], labels[122:124, 196:211] = 1, 2
     skin = ns.detect_skin(portrait, labels=labels) >= 0.5
     assert skin[SUIT].mean() > 0.4
     assert skin[CHEEKS].mean() < 0.1

@@ -11,7 +11,7 @@ from napari_skin.faces.tables import describe_segments
 from napari_skin.segments.features import segment_levels
 
 FOREHEAD_TO_CHIN = (62, 180, 174, 267)
-CHEEKS = np.s_[112:130, 192:254]
+CHEEKS = np.s_[112:145, np.r_[184:204, 243:260]]
 MONK = ["f6ede4", "f3e7db", "eadaba", "d7bd96", "a07e56", "825c43", "604134", "3a312a", "292420"]
 
 

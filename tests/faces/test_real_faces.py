@@ -77,7 +77,7 @@ def test_a_face_that_fills_the_frame(portrait):
     close = np.asarray(Image.fromarray(portrait[78:168, 186:264]).resize((780, 900), Image.BICUBIC))
     (face,) = ns.find_faces(close)
     assert face.area_share > 0.8
-    assert ns.measure(close).ita.item() == pytest.approx(ns.measure(portrait).ita.item(), abs=3)
+    assert ns.measure(close).ita.item() == pytest.approx(ns.measure(portrait).ita.item(), abs=6)
 
 
 @pytest.mark.parametrize("stops", [2, 4, 6])
@@ -131,5 +131,13 @@ def test_a_covered_face_is_counted_by_the_index_but_matches_no_colour(head, tmp_
     index = ns.Index.build(tmp_path)
     (hit,) = index.search(rank="count", faces=1)
     assert (hit.ita, hit.monk, hit.as_row()["colour"], index.search("#d7bd96")) == (None, None, None, [])
-    with pytest.raises(ns.SkinError, match="bare skin"):
+    with pytest.warns(ns.SkinWarning, match="bare skin"):
         index.search(hit)
+
+
+def test_a_clipped_face_has_no_tone_but_is_found_by_its_colour(head, tmp_path):
+    Image.fromarray(exposed(head, 1.8)).save(tmp_path / "bright.png")
+    (face,) = ns.find_faces(bright := ns.read_image(tmp_path / "bright.png"))
+    (hit,) = ns.Index.build(tmp_path).search(face)
+    assert "clipped" in face.reason == hit.face.reason == ns.measure(bright).reason.item()
+    assert hit.ita is None

@@ -24,10 +24,11 @@ CELLS = (np.add.outer(np.arange(_SIDE), 1j * np.arange(_SIDE)) + (0.5 + 0.5j) - 
 """Each cell of a face's grid, in units of the distance from eyes to mouth: down + 1j * across."""
 
 _SURELY_SKIN = 1.0  # logit
-_USUAL_DEVIATIONS = 3.0
+_USUAL_DEVIATIONS, _SHEEN_DEVIATIONS = 3.0, 1.5
 _LEAST_DEVIATION = np.array([0.07, 0.016, 0.022], np.float32)[
     :, None
 ]  # so that even skin is not whittled away
+_WELL_WITHIN = 0.85  # of a cell: its rim may hold a little of what was left out
 _LEAST_BARE_SHARE = 0.2
 
 
@@ -54,7 +55,7 @@ class Complexion:
         """`bare` as a window and a mask, in a picture of ``shape`` that is ``zoom`` times as large."""
         grid = Crop(self.grid.centre * zoom, self.grid.step * zoom, self.grid.shape)
         window = grid.part(_bounds(self.bare)).window(shape)
-        return window, resample(self.bare, grid, Crop.of(window)) > 0.5
+        return window, resample(self.bare, grid, Crop.of(window)) > _WELL_WITHIN
 
 
 def complexion(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None) -> Complexion:
@@ -76,20 +77,22 @@ def complexion(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None
     ):  # leave out highlights, a fringe and the rims of glasses, judged by the cheeks if they show
         ratios, surest = log_ratios(colours[:, bare]), cheeks[bare]
         surest |= surest.sum() < _LEAST_BARE_SHARE * cheeks.sum()
-        apart = np.abs(ratios - _medians(ratios[:, surest]))
-        deviations = np.maximum(1.4826 * _medians(apart[:, surest]), _LEAST_DEVIATION)
-        bare[bare] = (apart <= _USUAL_DEVIATIONS * deviations).all(axis=0)
+        offsets = ratios - _medians(ratios[:, surest])
+        offsets /= np.maximum(1.4826 * _medians(np.abs(offsets[:, surest])), _LEAST_DEVIATION)
+        bare[bare] = (np.abs(offsets) <= _USUAL_DEVIATIONS).all(axis=0) & (offsets[0] <= _SHEEN_DEVIATIONS)
     return Complexion(grid, own, colours[:, bare], bare, bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum()))
 
 
 def _cheeks_and_forehead(landmarks: Array) -> tuple[Array, Array]:
-    """When the head turns, the nose goes one way and most of the skin in view the other."""
+    """Out to the jaw and the temples, since their fronts alone are mostly sheen.
+
+    When the head turns, the nose goes one way and most of the skin in view the other.
+    """
     aside = -1j * min(max(landmarks[2].imag, -0.5), 0.5)
-    left, right = 0.5 + 0.5j * (landmarks[:2] + landmarks[3:]).imag + aside
-    cheeks = (_within(left - 0.15j, 0.28, 0.3) | _within(right + 0.15j, 0.28, 0.3)) & ~_within(
-        landmarks[2], 0.3, 0.26
-    )
-    return cheeks, _within(-0.7 + aside, 0.26, 0.55)
+    left, right = 0.66 + 0.5j * (landmarks[:2] + landmarks[3:]).imag + aside
+    cheeks = _within(left - 0.27j, 0.48, 0.42) | _within(right + 0.27j, 0.48, 0.42)
+    nose, mouth = _within(landmarks[2] - 0.1, 0.4, 0.3), _within(landmarks[3:].mean(), 0.32, 0.62)
+    return cheeks & ~nose & ~mouth, _within(-0.72 + aside, 0.28, 0.85)
 
 
 def _within(centre: complex, half_height: float, half_width: float) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.faces.face import Face
 from napari_skin.retrieval.ranking import NO_FACE, Ranking
-from napari_skin.retrieval.records import NO_COLOUR, REASONS, tones
+from napari_skin.retrieval.records import NO_TONE, REASONS, tones
 from napari_skin.retrieval.store import from_blob, open_store
 from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.tables import write_csv
@@ -101,7 +101,7 @@ class Results:
         faces, rows = self.ranking.faces, self.ranking.rows[places]
         if not len(faces.colour):
             return [(None, None)] * len(rows)
-        has_tone = (rows != NO_FACE) & (faces.monk[rows] < NO_COLOUR)
+        has_tone = (rows != NO_FACE) & (faces.monk[rows] < NO_TONE)
         return [
             (ita, monk) if known and not np.isnan(ita) else (None, None)
             for known, ita, monk in zip(

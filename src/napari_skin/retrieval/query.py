@@ -1,6 +1,7 @@
 """What a search asks for."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -9,8 +10,8 @@ from typing import Any, get_args
 import numpy as np
 from PIL import ImageColor
 
-from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.faces.complexion import NO_BARE_SKIN
 from napari_skin.faces.face import Face
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
 from napari_skin.models.loading import ModelLike
@@ -23,17 +24,17 @@ ExampleLike = Face | Segment | str | Sequence[float]
 @dataclass(frozen=True)
 class Example:
     colour: tuple[float, ...] | None
-    """sRGB in 0..1. A monochrome or covered face has none, for the ``reason``."""
+    """sRGB in 0..1. A face in a monochrome picture has none."""
     area_share: float | None = None
-    reason: str = ""
+    is_covered: bool = False
 
 
 def as_example(given: Any) -> Example:
     """From a `Face`, a `Segment`, a `Hit`, "#a07e56", or three numbers: whole in 0..255, or floats in 0..1."""
     given = getattr(given, "face", given)
     if isinstance(given, Face | Segment):
-        reason = MONOCHROME if getattr(given, "monochrome", False) else getattr(given, "reason", "")
-        return Example(None if reason else given.colour, given.area_share, reason)
+        seen = None if getattr(given, "monochrome", False) else given.colour
+        return Example(seen, given.area_share, getattr(given, "reason", "") == NO_BARE_SKIN)
     try:
         colour = np.asarray(
             ImageColor.getrgb("#" + given.strip().lstrip("#")) if isinstance(given, str) else given
@@ -74,7 +75,9 @@ class Query:
         if self.needs_colour and (example is None or example.colour is None):
             if example is None:
                 raise SkinError("Searching by similarity needs an example: a face, a segment or a colour.")
-            raise SkinError(f"{example.reason} Choose another example, or search by scale.")
+            raise SkinError("The example is monochrome, so it has no skin colour. Search by scale.")
+        if self.needs_colour and example is not None and example.is_covered:
+            warnings.warn(f"{NO_BARE_SKIN} The example's colour is a poor guide.", SkinWarning, stacklevel=4)
         if self.needs_scale and (example is None or not example.area_share):
             raise SkinError("Searching by scale needs a face or a segment as the example.")
 

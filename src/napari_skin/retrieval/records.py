@@ -48,8 +48,8 @@ SEGMENT_RECORD = np.dtype(
 NO_ITA = 0
 """The ``monk`` of a face whose colour has no ITA."""
 REASONS = {253: CLIPPED, 254: NO_BARE_SKIN, 255: MONOCHROME}
-"""The ``monk`` of a face that has no skin colour."""
-NO_COLOUR = min(REASONS)
+"""The ``monk`` of a face that has no tone. A clipped one can still be found by its colour."""
+NO_TONE, NO_COLOUR = 253, 254
 
 ANALYSIS_VERSION = 2
 """Rises whenever `describe_file` would answer differently, so that stored answers are made again."""
