@@ -104,3 +104,13 @@ def test_arrays():
         assert np.array_equal(labels_from_mask(mask), LABELS)
     with pytest.raises(SkinError, match="shape"):
         labels_from_mask([1, 0])
+
+
+@pytest.mark.parametrize(("number", "ignore", "dtype"), [(1, 255, "u1"), (15, 255, "u1"), (1, 65535, "u2")])
+def test_class_numbers_with_an_ignored_rim_are_refused(tmp_path, number, ignore, dtype):
+    mask = np.pad(np.pad(np.full((20, 20), number, dtype), 2, constant_values=ignore), 8)
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    with pytest.raises(SkinError, match=r"mask\.png.*Pascal VOC"):
+        read_mask(tmp_path / "mask.png")
+    with pytest.raises(SkinError, match="Pascal VOC"):
+        labels_from_mask(mask)

@@ -30,8 +30,21 @@ def test_a_hard_matte_under_an_awkward_name(tmp_path):
     assert np.unique(table).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize(("name", "size", "cause"), [("a.cube", 1, "size"), ("a.jpg", 9, r"end in \.cube")])
+@pytest.mark.parametrize(
+    ("name", "size", "cause"), [("a.cube", 1, "size"), ("a.cube", 130, "129"), ("a.jpg", 9, r"end in \.cube")]
+)
 def test_bad_input_writes_nothing(tmp_path, name, size, cause):
     with pytest.raises(ns.SkinError, match=cause):
         export_cube("ellipse", tmp_path / name, size=size)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["skin", "", '# "é"\n'])
+def test_opencolorio_opens_it(tmp_path, name):
+    ocio = pytest.importorskip("PyOpenColorIO")
+    model = ns.load_model("ellipse").renamed(name)
+    export_cube(model, tmp_path / "skin.cube", size=9)
+    lut = ocio.Config.CreateRaw().getProcessor(ocio.FileTransform(str(tmp_path / "skin.cube")))
+    node = [0.75, 0.5, 0.375]
+    expected = model.probability(np.array([[node]])).item()
+    assert lut.getDefaultCPUProcessor().applyRGB(node) == pytest.approx([expected] * 3, abs=1e-4)

@@ -1,6 +1,5 @@
 """The arguments and the run that the commands over many photographs share."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +9,7 @@ import typer
 
 from napari_skin.cli.reporting import complain, counted, progress_bar, wrong_call
 from napari_skin.errors import SkinError
-from napari_skin.photos.suffixes import is_photograph
-from napari_skin.photos.walking import Found, Listing, find_photographs
+from napari_skin.photos.walking import Found, Listing, photographs_to_process
 from napari_skin.runtime.batch import Failure, run_batch
 
 if TYPE_CHECKING:
@@ -31,26 +29,24 @@ IndexFile = Annotated[
     Path | None,
     typer.Option("--index", metavar="FILE", dir_okay=False, help="By default, a file in your data folder."),
 ]
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite", help="Also replace outputs that were edited, and files that are not outputs."
+    ),
+]
 
-_RESULT_NAME = re.compile(r"(.+)\.[a-z]+\.(png|jpg)")
 
-
-def list_photographs(paths: list[Path], out: Path | None = None) -> Listing:
-    """The photographs to work on, without the results that an earlier run left in ``out``."""
-    listing = find_photographs(paths)
-    if out is not None:
-        listing.photographs = [found for found in listing.photographs if not _is_result(found.path, out)]
+def list_photographs(paths: list[Path]) -> Listing:
+    """The photographs to work on, with a note of what is left out."""
+    listing = photographs_to_process(paths)
+    for files, kind in ((listing.others, "other file"), (listing.outputs, "earlier output")):
+        if files:
+            complain(f"Left out {counted(len(files), kind)}, such as {files[0]}.")
     if not listing.photographs:
         with wrong_call():
             raise SkinError("\n".join(listing.faults) or f"No photographs in {', '.join(map(str, paths))}.")
-    if listing.others:
-        complain(f"Left out {counted(len(listing.others), 'other file')}, such as {listing.others[0]}.")
     return listing
-
-
-def _is_result(path: Path, out: Path) -> bool:
-    named = _RESULT_NAME.fullmatch(path.name)
-    return bool(named and is_photograph(named[1]) and path.resolve().is_relative_to(out.resolve()))
 
 
 def each_result(

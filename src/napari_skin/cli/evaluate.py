@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_skin.cli.batches import OutFolder
+from napari_skin.cli.batches import OutFolder, Overwrite
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
 from napari_skin.cli.train import LabelledFolders
 from napari_skin.models.names import DETECTORS
+from napari_skin.photos.outputs import check_output, write_output
 from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 
 if TYPE_CHECKING:
@@ -28,16 +29,20 @@ def evaluate(
     ] = None,
     cross_validate: Annotated[bool, typer.Option("--cross-validate", help=HELP["cross_validate"])] = False,
     folds: Annotated[int, typer.Option(min=2, max=MOST_FOLDS, help=HELP["folds"])] = FOLDS,
+    overwrite: Overwrite = False,
 ) -> None:
     """Score models on labelled photographs, and write scores.csv and roc.png."""
     from napari_skin.detection.detectors import load_detector
     from napari_skin.plots.roc import plot_roc
-    from napari_skin.plots.theme import save_figure
-    from napari_skin.runtime.tables import write_csv
+    from napari_skin.plots.theme import encode_figure
+    from napari_skin.runtime.tables import encode_csv
     from napari_skin.training import evaluation
     from napari_skin.training.sources import as_pairs, naming_faults
 
+    table, plot = out / "scores.csv", out / "roc.png"
     with wrong_call():
+        for path in (table, plot):
+            check_output(path, overwrite=overwrite)
         models, pairs = [load_detector(name) for name in model or EVALUATED_MODELS], as_pairs(folders)
     faults: list[str] = []
     with naming_faults(faults), progress_bar("Evaluating") as progress:
@@ -50,8 +55,8 @@ def evaluate(
             on_failure=faults.append,
         )
     _print_scores(result)
-    write_csv(result.table(), out / "scores.csv")
-    save_figure(plot_roc(result), out / "roc.png")
+    write_output(plot, encode_figure(plot, plot_roc(result)), overwrite=overwrite)
+    write_output(table, encode_csv(result.table()), overwrite=overwrite)
     say(f"Wrote scores.csv and roc.png in {out}")
     finish(faults)
 

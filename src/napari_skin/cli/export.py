@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from napari_skin.cli.batches import Overwrite
 from napari_skin.cli.reporting import say, wrong_call
 from napari_skin.models.cube import CUBE_SIZE, CUBE_SIZES, check_cube_name, export_cube
 from napari_skin.models.names import BUILT_IN_MODELS
+from napari_skin.photos.outputs import check_output
 
 
 def export(
@@ -20,12 +22,14 @@ def export(
     ] = CUBE_SIZE,
     rho: Annotated[float | None, typer.Option(help="The boundary. By default, the model's own.")] = None,
     hard: Annotated[bool, typer.Option("--hard", help="1 inside the boundary and 0 outside.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a model as a .cube 3D LUT that turns sRGB into a skin matte."""
     from napari_skin.models.loading import load_model
 
     with wrong_call():
         check_cube_name(out)
+        check_output(out, overwrite=overwrite)
         chosen = load_model(model) if rho is None else load_model(model).with_rho(rho)
-    export_cube(chosen, out, size=size, hard=hard)
+    export_cube(chosen, out, size=size, hard=hard, overwrite=overwrite)
     say(f"Wrote {out}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from napari_skin.cli.batches import Paths, Scheduler, connected, list_photographs
+from napari_skin.cli.batches import Overwrite, Paths, Scheduler, connected, list_photographs
 from napari_skin.cli.reporting import counted, finish, print_table, progress_bar, say, wrong_call
 from napari_skin.errors import SkinError
 from napari_skin.tone.modes import DEFAULT_BY, By
@@ -30,29 +30,32 @@ def measure(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Also write the regions, as label pictures."),
     ] = None,
+    overwrite: Overwrite = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Measure skin colour, ITA and Monk tone, and write a CSV table and an HTML report."""
-    listing = list_photographs(paths, masks)
+    listing = list_photographs(paths)
 
     from napari_skin.plots.tone_report import report_paths, write_tone_report
     from napari_skin.tone.palettes import load_palette
     from napari_skin.tone.survey import measure_files
 
     with wrong_call():
-        written = {path.resolve() for path in report_paths(out)}
         swatches = None if palette is None else load_palette(palette)
-        if palette is not None and palette.expanduser().resolve() in written:
+        if palette is not None and palette.expanduser().resolve() == out.expanduser().resolve():
             raise SkinError(f"{out} is the palette. Choose another name for the table.")
-    names = {path.name for path in written}
-    listing.others = [
-        o for o in listing.others if o.path.name not in names or o.path.resolve() not in written
-    ]
+        report_paths(out, overwrite=overwrite)
     with connected(scheduler) as client, progress_bar("Measuring") as progress:
         survey = measure_files(
-            listing, by=by, palette=swatches, masks=masks, client=client, progress=progress
+            listing,
+            by=by,
+            palette=swatches,
+            masks=masks,
+            overwrite=overwrite,
+            client=client,
+            progress=progress,
         )
-    page = write_tone_report(survey, out)
+    page = write_tone_report(survey, out, overwrite=overwrite)
 
     table = survey.table
     if len(table) <= _MOST_PRINTED:

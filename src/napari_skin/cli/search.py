@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_skin.cli.batches import IndexFile
+from napari_skin.cli.batches import IndexFile, Overwrite
 from napari_skin.cli.reporting import complain, print_table, progress_bar, say, wrong_call
 from napari_skin.errors import SkinError
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
+from napari_skin.photos.outputs import check_output
 from napari_skin.retrieval.settings import LIMIT, MEMORY, Rank
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def search(
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Also write a contact sheet.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Find pictures by a face's skin colour, its scale, or the number of faces."""
     if like and colour:
@@ -62,8 +64,13 @@ def search(
         faces, at_least = 1, True
 
     from napari_skin.models.loading import load_model
+    from napari_skin.photos.writing import check_picture_name
     from napari_skin.retrieval.query import Query, as_example
 
+    if sheet:
+        with wrong_call():
+            check_picture_name(sheet)
+            check_output(sheet, overwrite=overwrite)
     example = _clearest_face(like) if like else colour
     with wrong_call():
         query = Query(
@@ -84,11 +91,7 @@ def search(
     if sheet:
         from napari_skin.retrieval.contact_sheet import write_contact_sheet
 
-        if sheet.exists() and (
-            sheet.resolve().is_relative_to(index.folder) or (like and sheet.samefile(like))
-        ):
-            raise typer.BadParameter(f"{sheet} is among the photographs. Give the sheet another name.")
-        write_contact_sheet(index, hits, sheet)
+        write_contact_sheet(index, hits, sheet, overwrite=overwrite)
     if as_json:
         say(json.dumps([hit.as_row() for hit in hits], indent=1))
     else:

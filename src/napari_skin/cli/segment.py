@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from napari_skin.cli.batches import OutFolder, Paths, Scheduler, each_result, list_photographs
+from napari_skin.cli.batches import OutFolder, Overwrite, Paths, Scheduler, each_result, list_photographs
 from napari_skin.cli.reporting import counted, finish, say, wrong_call
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
 from napari_skin.segments.settings import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName, check_settings
@@ -37,15 +37,17 @@ def segment(
     model: Annotated[
         str, typer.Option(metavar="M", help="A built-in skin model, or a saved one.")
     ] = FACE_MODEL,
+    overwrite: Overwrite = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Write each photograph's segment labels, a picture of them, and tables of its segments and faces."""
     with wrong_call():
         check_settings(segments, threshold, levels, criterion)
-    listing = list_photographs(paths, out)
+    listing = list_photographs(paths)
 
     from napari_skin.faces.files import segment_file
     from napari_skin.models.loading import load_model
+    from napari_skin.photos.outputs import Spared
     from napari_skin.segments import segmentation
 
     divide = partial(
@@ -53,12 +55,19 @@ def segment(
     )
     with wrong_call():
         work = partial(
-            segment_file, out=out.absolute(), divide=divide, model=load_model(model), method=method
+            segment_file,
+            out=out.absolute(),
+            divide=divide,
+            model=load_model(model),
+            method=method,
+            overwrite=overwrite,
         )
-    done = 0
-    for found, (segment_count, face_count) in each_result(work, listing, "Segmenting", scheduler):
+    done, spared = 0, Spared()
+    for found, (segment_count, face_count, its_spared) in each_result(work, listing, "Segmenting", scheduler):
         done += 1
+        spared.add(its_spared)
         say(f"{found}: {counted(segment_count, 'segment')}, {counted(face_count, 'face')}")
     if done:
         say(f"Wrote labels, a picture and two tables for {counted(done, 'photograph')} in {out}")
+    spared.warn()
     finish(listing.faults)

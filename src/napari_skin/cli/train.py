@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from napari_skin.cli.batches import Overwrite
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
 from napari_skin.errors import SkinError
+from napari_skin.photos.outputs import check_output
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.training.settings import HELP, Centre, FitSpace, Kind, Recipe, Smoothing
 
@@ -27,6 +29,7 @@ def train(
     smoothing: Annotated[Smoothing, typer.Option(help=HELP["smoothing"])] = Recipe.smoothing,
     taper: Annotated[bool, typer.Option(help=HELP["taper"])] = Recipe.taper,
     name: Annotated[str | None, typer.Option(help="The model's name; by default, its file's.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train a skin model on labelled photographs."""
     from napari_skin.training.fitting import train_recipe
@@ -35,6 +38,7 @@ def train(
     with wrong_call():
         if is_photograph(out) or out.name.endswith(".labels.json"):
             raise SkinError(f"{out}: that is a name for a picture or its labels. Use one such as model.json.")
+        check_output(out, overwrite=overwrite)
         recipe, pairs = (
             Recipe(kind, space, coverage, drop_rarest, centre, smoothing, taper),
             as_pairs(folders),
@@ -42,7 +46,7 @@ def train(
     faults: list[str] = []
     with naming_faults(faults), progress_bar("Training") as progress:
         model, _ = train_recipe(pairs, recipe, name or out.stem, progress, faults.append)
-    model.save(out)
+    model.save(out, overwrite=overwrite)
     say(model.description)
     print_table({"Kind": "<", f"{model.kind} in {model.space}": "<"}, model.figures().items())
     say(f"Wrote {out}")

@@ -12,6 +12,7 @@ from napari_skin.cli.detect import detect
 from napari_skin.cli.reporting import complain, wrong_call
 from napari_skin.errors import SkinError
 from napari_skin.photos.sample import sample_path
+from napari_skin.photos.walking import find_photographs
 
 _FOLDER_WITHOUT_A_DISPLAY = Path("skin-overlay")
 
@@ -28,7 +29,8 @@ def view(
         complain("There is no display, so the overlay is written as a picture.")
         detect(chosen, _FOLDER_WITHOUT_A_DISPLAY)
         return
-    list_photographs(chosen)  # a mistyped path or command ends here, before napari's slow start
+    if not find_photographs(chosen).photographs:
+        list_photographs(chosen)  # a mistyped path or command ends here, before napari's slow start
     with wrong_call():
         try:
             import qtpy  # noqa: F401

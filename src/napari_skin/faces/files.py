@@ -13,11 +13,12 @@ from napari_skin.faces.finding import find_faces
 from napari_skin.faces.settings import Method
 from napari_skin.faces.tables import describe_segments, face_table
 from napari_skin.models.base import SkinModel
+from napari_skin.photos.outputs import Spared, write_outputs
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.resizing import shrink
 from napari_skin.photos.walking import Found
-from napari_skin.photos.writing import write_picture
-from napari_skin.runtime.tables import write_csv
+from napari_skin.photos.writing import encode_picture
+from napari_skin.runtime.tables import encode_csv
 from napari_skin.segments.drawing import OUTLINE_COLOUR, outlines
 from napari_skin.segments.pyramid import visible_rgb
 
@@ -28,18 +29,27 @@ _PICTURE_SIDE = 1600
 
 
 def segment_file(
-    found: Found, *, out: Path, divide: Callable[[Array], Array], model: SkinModel, method: Method
-) -> tuple[int, int]:
+    found: Found,
+    *,
+    out: Path,
+    divide: Callable[[Array], Array],
+    model: SkinModel,
+    method: Method,
+    overwrite: bool = False,
+) -> tuple[int, int, Spared]:
     """Write NAME.segments.png, .outlines.jpg, .segments.csv and .faces.csv; count the segments and faces."""
     image = read_image(found.path)
     labels, faces = divide(image), find_faces(image, method=method, model=model)
     if (count := int(labels.max())) > MOST_LABELS:
         raise SkinError(f"{found}: {count:,} segments, but a PNG holds {MOST_LABELS:,}. Ask for fewer.")
-    write_picture(found.output(out, "segments.png"), labels.astype(np.uint16))
-    write_picture(found.output(out, "outlines.jpg"), _draw(image, labels, faces))
-    write_csv(describe_segments(image, labels, model), found.output(out, "segments.csv"))
-    write_csv(face_table(faces), found.output(out, "faces.csv"))
-    return count, len(faces)
+    segments, outlined = found.output(out, "segments.png"), found.output(out, "outlines.jpg")
+    contents = {
+        segments: encode_picture(segments, labels.astype(np.uint16)),
+        outlined: encode_picture(outlined, _draw(image, labels, faces)),
+        found.output(out, "segments.csv"): encode_csv(describe_segments(image, labels, model)),
+        found.output(out, "faces.csv"): encode_csv(face_table(faces)),
+    }
+    return count, len(faces), write_outputs(contents, overwrite=overwrite)
 
 
 def _draw(image: Array, labels: Array, faces: list[Face]) -> Array:

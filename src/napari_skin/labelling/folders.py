@@ -1,6 +1,7 @@
 """Finding the labelled photographs under a folder: saved labels, or ``images/`` beside ``masks/``."""
 
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -8,12 +9,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from napari_skin.colorimetry.pixels import Array
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.masks import read_mask
 from napari_skin.labelling.pairs import Pair
 from napari_skin.labelling.saved import LabelFile, saved_labels
+from napari_skin.photos.provenance import Provenance, is_output, provenance_of
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.suffixes import is_photograph
+from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import LABELS_FOLDER, find_photographs, walk
 from napari_skin.runtime.files import PathLike
 
@@ -81,8 +84,9 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
             continue
         saved = saved_labels(here) if use_saved else {}
         masks = _twin(here, _IMAGES, _MASKS)
-        names = [file.name for file in files if is_photograph(file.name)] if masks else []
-        matched = _match_masks(names, masks) if masks else {}
+        names = [f.name for f in files if is_photograph(f.name) and not is_output(Path(f))] if masks else []
+        drawn, generated = _masks_in(masks) if masks else ([], [])
+        matched, unedited = _match_masks(names, drawn), _match_masks(names, generated)
         claims = Counter(mask for found in matched.values() for mask in found)
         for name in sorted({*names, *saved}):
             photograph, found = here / name, matched.get(name, [])
@@ -93,6 +97,12 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
                 yield _refused(photograph, reason)
             elif name in saved:
                 yield _saved(photograph, saved[name])
+            elif not found and unedited[name]:
+                reason = (
+                    f"its only mask, {unedited[name][0].name}, is napari-skin's own, unedited output. "
+                    f"Correct it, or approve it by renaming it {name}.png"
+                )
+                yield _refused(photograph, reason)
             elif not found:
                 yield _refused(photograph, f"it has no mask in {masks}")
             elif len(found) > 1:
@@ -105,19 +115,33 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
     yield from faults
 
 
-def _match_masks(names: list[str], masks: Path) -> dict[str, list[Path]]:
+def _masks_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The pictures that someone drew, corrected or renamed, and those that are just as a command left them."""
+    drawn: list[Path] = []
+    generated: list[Path] = []
+    for file in map(Path, next(walk(folder, lambda below, reason: None), ("", []))[1]):
+        if is_photograph(file.name):
+            (generated if has_output_name(file.name) and _is_unedited(file) else drawn).append(file)
+    return drawn, generated
+
+
+def _is_unedited(mask: Path) -> bool:
+    return provenance_of(mask) in (Provenance.UNTOUCHED, Provenance.UNMARKED)
+
+
+def _match_masks(names: list[str], masks: list[Path]) -> dict[str, list[Path]]:
     """Each photograph's masks: by its whole name or else its stem, and exactly or else in any case."""
     exact: dict[str, list[Path]] = {}
     loose: dict[str, list[Path]] = {}
-    for file in next(walk(masks, lambda below, reason: None), ("", []))[1]:
-        if is_photograph(file.name):
-            exact.setdefault(Path(file).stem, []).append(Path(file))
-            loose.setdefault(_folded(Path(file).stem), []).append(Path(file))
+    for file in masks:
+        exact.setdefault(file.stem, []).append(file)
+        loose.setdefault(_folded(file.stem), []).append(file)
 
     def masks_of(name: str) -> list[Path]:
         stems = [stem + ending for stem in (name, Path(name).stem) for ending in _MASK_ENDINGS]
         tries = [exact.get(stem) for stem in stems] + [loose.get(_folded(stem)) for stem in stems]
-        return next(filter(None, tries), [])
+        # What began as an output comes after every mask that was drawn from nothing.
+        return min(filter(None, tries), key=lambda found: all(map(is_output, found)), default=[])
 
     return {name: masks_of(name) for name in names}
 
@@ -127,6 +151,9 @@ def _folded(name: str) -> str:
 
 
 def _read_masked(photograph: Path, mask: Path) -> tuple[Array, Array]:
+    if _is_unedited(mask):
+        note = f"{mask} is napari-skin's own, unedited output, so a score against it flatters napari-skin."
+        warnings.warn(note, SkinWarning, stacklevel=2)
     return read_image(photograph), read_mask(mask, photograph)
 
 

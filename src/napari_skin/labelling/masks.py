@@ -77,7 +77,9 @@ def _as_bytes(pixels: Array) -> Array:
     if not 0 <= lowest <= highest <= 65535:
         raise SkinError(f"its values run from {lowest:g} to {highest:g}. {_HOW_TO}")
     fractions = pixels.dtype.kind == "f" and highest <= 1
-    return np.asarray(np.rint(pixels * (255 if fractions else 1 if highest <= 255 else 1 / 257)), np.uint8)
+    if highest > 255:  # a class number of 1 must not be rounded away
+        return np.asarray(np.maximum(np.rint(pixels / 257), pixels > 0), np.uint8)
+    return np.asarray(np.rint(pixels * (255 if fractions else 1)), np.uint8)
 
 
 def _own_labels(colours: Array) -> NDArray[np.uint8] | None:
@@ -121,6 +123,11 @@ def _classes(counts: Array, lossy: bool, coloured: bool) -> NDArray[np.uint8]:
     white = top // 2 + 1 + int(counts[top // 2 + 1 :].argmax()) if coloured else 255
     if top < UNSURE and not (coloured and white > 2 * _MARGIN):
         raise SkinError(f"its values reach only {top}, so it is unclear which is skin. {_HOW_TO}")
+    if not lossy and not coloured and _has_class_numbers(present):
+        raise SkinError(
+            f"it holds the values {', '.join(map(str, present))}, so {top} could mean skin, or “ignore” "
+            f"beside class numbers, as in Pascal VOC. {_HOW_TO}, and 128 where unsure"
+        )
     classes = np.where(ramp > white // 2, SKIN, NOT_SKIN).astype(np.uint8)
     if not lossy and not coloured:
         classes[UNSURE], counts[UNSURE] = UNLABELLED, 0
@@ -128,6 +135,12 @@ def _classes(counts: Array, lossy: bool, coloured: bool) -> NDArray[np.uint8]:
     if between > min(dark, bright) and between > counts.sum() / 1000:
         raise SkinError(f"it has many shades, like a soft mask or a photograph. {_HOW_TO}")
     return classes
+
+
+def _has_class_numbers(present: Array) -> bool:
+    """Small values beside a single high one. Soft edges and noise would leave several high ones too."""
+    small, high = present[(present > 0) & (present < _MARGIN)], present[present >= _MARGIN]
+    return bool(len(small) and present[0] <= 1 and len(high[high != UNSURE]) <= 1)
 
 
 def _aligned(labels: Array, path: PathLike, own_turn: Orientation, photograph: PathLike) -> Array:

@@ -27,7 +27,8 @@ from napari_skin.models.phi_codes import (
 )
 from napari_skin.models.surfaces import Surface, compute_codes
 from napari_skin.models.tiles import WHOLE, TileScorer
-from napari_skin.runtime.files import PathLike, write_text
+from napari_skin.photos.outputs import write_output
+from napari_skin.runtime.files import PathLike
 
 FORMAT = "napari-skin model"
 FORMAT_VERSION = 1
@@ -118,11 +119,14 @@ class SkinModel(Stored):
         x, y = ((1 - memory) * (np.array(chroma) - self.chroma_centre(lightness))).tolist()
         return self._moved(x, y)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON, which `load_model` reads back exactly."""
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model as JSON, which `load_model` reads back exactly.
+
+        Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+        """
         fields = {"format": FORMAT, "version": FORMAT_VERSION, **self.model_dump(mode="json")}
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-        write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+        write_output(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode(), overwrite=overwrite)
 
     def outline(self, lightness: float | None = None) -> Outline | None:
         """The boundary at ``rho`` in a slice of constant lightness, or a typical one if none is given.

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from napari_skin.errors import SkinError
-from napari_skin.runtime.files import PathLike, replacing
+from napari_skin.photos.outputs import write_output
+from napari_skin.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from napari_skin.models.loading import ModelLike
 
 CUBE_SIZE = 65
-CUBE_SIZES = (2, 256)
-"""The least and most nodes on a side that the format allows."""
+CUBE_SIZES = (2, 129)
+"""The least and most nodes on a side. The format allows 256, but OpenColorIO reads no more than 129."""
 
 _LEVELS = 100_000
 
@@ -23,10 +24,13 @@ def check_cube_name(path: PathLike) -> None:
         raise SkinError(f"{path}: a LUT's name must end in .cube.")
 
 
-def export_cube(model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False) -> None:
+def export_cube(
+    model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False, overwrite: bool = False
+) -> None:
     """Write the skin probability of ``size``^3 sRGB colours, as equal red, green and blue.
 
-    The boundary is at 0.5. With ``hard``, the matte is 1 inside the boundary and 0 outside.
+    The boundary is at 0.5. With ``hard``, the matte is 1 inside the boundary and 0 outside. Without
+    ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
     """
     import numpy as np  # here, since --help reads this module's defaults
 
@@ -43,12 +47,12 @@ def export_cube(model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, ha
         f"LUT_3D_SIZE {size}\n"
     )
     ramp = np.linspace(0, 1, size, dtype=np.float32)
-    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as file:
-        file.write(header)
-        for blue in ramp:  # red changes fastest
-            sheet = np.stack(np.broadcast_arrays(ramp, ramp[:, None], blue), axis=-1)
-            matte = chosen.mask(sheet) if hard else chosen.probability(sheet)
-            # Rounded down, so that a colour just outside the boundary is not written as 0.5.
-            values, places = np.unique(np.floor(matte.astype(float) * _LEVELS) / _LEVELS, return_inverse=True)
-            lines = np.array([f"{value:.5f} " * 2 + f"{value:.5f}\n" for value in values.tolist()], object)
-            file.write("".join(lines[places.ravel()].tolist()))
+    parts = [header]
+    for blue in ramp:  # red changes fastest
+        sheet = np.stack(np.broadcast_arrays(ramp, ramp[:, None], blue), axis=-1)
+        matte = chosen.mask(sheet) if hard else chosen.probability(sheet)
+        # Rounded down, so that a colour just outside the boundary is not written as 0.5.
+        values, places = np.unique(np.floor(matte.astype(float) * _LEVELS) / _LEVELS, return_inverse=True)
+        lines = np.array([f"{value:.5f} " * 2 + f"{value:.5f}\n" for value in values.tolist()], object)
+        parts.append("".join(lines[places.ravel()].tolist()))
+    write_output(path, "".join(parts).encode("ascii"), overwrite=overwrite)

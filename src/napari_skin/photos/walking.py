@@ -1,19 +1,29 @@
 """Finding the files under folders."""
 
 import os
+import stat
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.runtime.files import PathLike
 
 LABELS_FOLDER = "skin-labels"
 """Where labels are saved beside photographs. Its pictures are not photographs."""
 
-_SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"})
+_SYSTEM_NAMES = frozenset(
+    {
+        *("thumbs.db", "desktop.ini", "$recycle.bin", "recycler", "system volume information"),  # Windows
+        *("__macosx", "network trash folder", "lost+found"),
+        *("@eadir", "#recycle", "#snapshot", "@sharesnap", "@tmp"),  # Synology
+        *("@recycle", "@recently-snapshot", "@transcode", "@__thumb"),  # QNAP
+        "~snapshot",  # NetApp
+    }
+)
 
 
 def walk(
@@ -35,23 +45,34 @@ def walk(
                 continue
             seen.add(identity)
             with os.scandir(here) as listing:
-                entries = sorted((e for e in listing if not _is_hidden(e.name)), key=lambda e: e.name)
+                entries = sorted((e for e in listing if not is_hidden(e.name)), key=lambda e: e.name)
         except OSError as error:
             on_error(below, f"the folder cannot be read ({error.strerror})")
             continue
-        files, folders = [], []
+        files: list[os.DirEntry[str]] = []
+        folders: list[str] = []
         for entry in entries:
-            if entry.is_symlink() and Path(entry).is_dir():
-                waiting.append(f"{below}{entry.name}/")
-            elif entry.is_dir(follow_symlinks=False):
-                folders.append(f"{below}{entry.name}/")
-            elif entry.is_symlink() or entry.is_file():  # reading a pipe or a device would hang
+            kind = _kind_of(entry)
+            if kind == stat.S_IFDIR:
+                (waiting if entry.is_symlink() else folders).append(f"{below}{entry.name}/")
+            elif kind == stat.S_IFREG:  # reading a pipe or a device would hang
                 files.append(entry)
         waiting.extendleft(reversed(folders))
         yield below, files
 
 
-def _is_hidden(name: str) -> bool:
+def _kind_of(entry: os.DirEntry[str]) -> int:
+    """A link that cannot be followed counts as a file, so that it fails by name when it is read."""
+    try:
+        if entry.is_symlink():
+            return stat.S_IFMT(entry.stat().st_mode)
+        return stat.S_IFREG if entry.is_file() else stat.S_IFDIR if entry.is_dir() else 0
+    except OSError:
+        return stat.S_IFREG
+
+
+def is_hidden(name: str) -> bool:
+    """Whether `walk` passes over a file or folder of this name."""
     return name.startswith(".") or name == LABELS_FOLDER or name.lower() in _SYSTEM_NAMES
 
 
@@ -75,16 +96,35 @@ class Listing:
     photographs: list[Found] = field(default_factory=list)
     others: list[Found] = field(default_factory=list)
     """Files in the folders whose names are not a photograph's."""
+    outputs: list[Found] = field(default_factory=list)
+    """Files in the folders that napari-skin made: masks, overlays, sheets, tables."""
     faults: list[str] = field(default_factory=list)
     """Paths that are missing or cannot be listed, each with the reason."""
 
+    def place_for(self, file: Found) -> list[Found]:
+        if is_output(file.path):
+            return self.outputs
+        return self.photographs if is_photograph(file.name) else self.others
+
+
+def photographs_to_process(paths: PathLike | Iterable[PathLike]) -> Listing:
+    """`find_photographs`, less the outputs that a pattern such as photos/* names along with photographs."""
+    given = _as_paths(paths)
+    listing, named = find_photographs(given), set(given)
+    swept_up = dict.fromkeys(f for f in listing.photographs if f.path in named and is_output(f.path))
+    if len(swept_up) < len(listing.photographs):  # or else they are surely meant
+        listing.outputs += swept_up
+        listing.photographs = [found for found in listing.photographs if found not in swept_up]
+    return listing
+
 
 def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
-    """The given files, whatever their names, and the photographs under the given folders, each once."""
-    given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    """The given files, whatever they are, and the photographs under the given folders, each once."""
+    given = _as_paths(paths)
     listing, seen = Listing(), set()
-    listing.faults += [f"{path}: no such file or folder." for path in given if not path.exists()]
-    given = sorted((path for path in given if path.exists()), key=Path.is_dir)
+    unreachable = {path: reason for path in given if (reason := why_unreachable(path))}
+    listing.faults += [f"{path}: {reason}." for path, reason in unreachable.items()]
+    given = sorted((path for path in given if path not in unreachable), key=Path.is_dir)
     homes = [(path if path.is_dir() else path.parent).resolve() for path in given]
     shared = len(
         list(takewhile(lambda parts: len(set(parts)) == 1, zip(*(h.parts for h in homes), strict=False)))
@@ -106,5 +146,20 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
         for file in files:
             if file.name not in seen:
                 seen.add(file.name)
-                (listing.photographs if named or is_photograph(file.name) else listing.others).append(file)
+                (listing.photographs if named else listing.place_for(file)).append(file)
     return listing
+
+
+def _as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def why_unreachable(path: Path) -> str | None:
+    """Unlike `Path.exists`, this does not raise where a folder on the way is forbidden."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return "no such file or folder"
+    except OSError as error:
+        return f"it cannot be reached ({error.strerror})"
+    return None

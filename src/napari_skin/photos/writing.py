@@ -1,4 +1,4 @@
-"""Writing result pictures."""
+"""Pictures as PNG and JPEG files."""
 
 import imagecodecs
 import numpy as np
@@ -18,22 +18,29 @@ def encode_jpeg(picture: Array, quality: int = 90) -> bytes:
 
 
 def write_picture(path: PathLike, picture: Array) -> None:
-    """Write a PNG (uint8, uint16, or bool as 0 and 255) or a JPEG (uint8), as the suffix says."""
+    """Write a picture without an output's mark, so that it counts as a photograph."""
+    encoded = encode_picture(path, picture)
+    with replacing(path) as draft:
+        draft.write_bytes(encoded)
+
+
+def encode_picture(path: PathLike, picture: Array) -> bytes:
+    """A PNG (uint8, uint16, or bool as 0 and 255) or a JPEG (uint8), as the suffix says."""
+    check_picture_name(path)
     pixels = np.ascontiguousarray(
         picture.view(np.uint8) * np.uint8(255) if picture.dtype == bool else picture
     )
-    name = str(path).lower()
-    if name.endswith(".png"):
+    if str(path).lower().endswith(".png"):
         # Masks and labels are long runs, for which this strategy is both the fastest and nearly the smallest.
         strategy = imagecodecs.PNG.STRATEGY.RLE if pixels.ndim == 2 else None
-        encoded = imagecodecs.png_encode(
-            pixels, level=1, strategy=strategy, filter=imagecodecs.PNG.FILTER.SUB
+        return bytes(
+            imagecodecs.png_encode(pixels, level=1, strategy=strategy, filter=imagecodecs.PNG.FILTER.SUB)
         )
-    elif not name.endswith((".jpg", ".jpeg")):
-        raise SkinError(f"{path}: a picture's name must end in .png or .jpg.")
-    elif max(pixels.shape) > _LONGEST_JPEG_SIDE:
+    if max(pixels.shape) > _LONGEST_JPEG_SIDE:
         raise SkinError(f"{path}: a JPEG's side cannot pass {_LONGEST_JPEG_SIDE} pixels.")
-    else:
-        encoded = encode_jpeg(pixels)
-    with replacing(path) as draft:
-        draft.write_bytes(encoded)
+    return encode_jpeg(pixels)
+
+
+def check_picture_name(path: PathLike) -> None:
+    if not str(path).lower().endswith((".png", ".jpg", ".jpeg")):
+        raise SkinError(f"{path}: a picture's name must end in .png or .jpg.")

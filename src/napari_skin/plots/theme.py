@@ -1,5 +1,6 @@
 """One look for every figure, on napari's dark or light background."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from napari_skin.errors import SkinError
-from napari_skin.runtime.files import PathLike, replacing
+from napari_skin.photos.outputs import write_output
+from napari_skin.runtime.files import PathLike
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,14 @@ def as_text(label: str) -> str:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Write a PNG, SVG or PDF, as the suffix says."""
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+    """Write `encode_figure` over whatever has that name, as a save dialog has agreed."""
+    write_output(path, encode_figure(path, figure), overwrite=True)
+
+
+def encode_figure(path: PathLike, figure: Figure) -> bytes:
+    """A PNG, SVG or PDF, as the suffix says."""
+    suffix, encoded = Path(path).suffix.lower(), io.BytesIO()
+    if suffix not in (".png", ".svg", ".pdf"):
         raise SkinError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=200, facecolor=figure.get_facecolor())
+    figure.savefig(encoded, format=suffix[1:], dpi=200, facecolor=figure.get_facecolor())
+    return encoded.getvalue()

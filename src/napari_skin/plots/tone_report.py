@@ -2,56 +2,79 @@
 
 import base64
 import io
-import os
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from napari_skin.errors import SkinError
-from napari_skin.runtime.files import PathLike, write_text
+from napari_skin.photos.outputs import check_output, write_output
+from napari_skin.photos.provenance import is_output
+from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.tables import encode_csv
 from napari_skin.tone.scales import ITA_BOUNDS, ITA_CLASSES, MONK_SWATCHES
-from napari_skin.tone.survey import Survey, write_measurements
+from napari_skin.tone.survey import Survey, with_whole_numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Overwrite = bool | Literal["table"]
+"""A save dialog asks about the table, but not about the page beside it."""
 
 _GENERATOR = '<meta name="generator" content="napari-skin tone report 1">'
 _MOST_NAMED = 200
+_NEEDED_COLUMNS = ("label", "L", "a", "b", "a_iqr", "b_iqr", "hue", "srgb", "ita", "ita_class", "monk")
 
 
-def report_paths(path: PathLike) -> tuple[Path, Path]:
+def report_paths(path: PathLike, *, overwrite: Overwrite = False) -> tuple[Path, Path]:
     """The CSV and the page beside it. Raises a `SkinError` if they cannot be written, or would do harm."""
     table = Path(path).expanduser()
-    if table.suffix.lower() != ".csv" or table.is_dir():
+    if table.suffix.lower() != ".csv":
         raise SkinError(f"{path}: the table must be a file whose name ends in .csv.")
     page = table.with_suffix(".html")
-    home = next(folder for folder in table.absolute().parents if folder.exists())
-    if not (home.is_dir() and os.access(home, os.W_OK)):
-        raise SkinError(f"{path}: cannot be written in {home}.")
-    if page.exists() and not _is_report(page):
+    check_output(table, overwrite=bool(overwrite))
+    if overwrite is not True and page.is_file() and not is_output(page):
         raise SkinError(f"{page} exists and is not a tone report. Choose another name, or move it.")
+    check_output(page, overwrite=overwrite is True)
     return table, page
 
 
-def _is_report(page: Path) -> bool:
-    try:
-        with page.open(encoding="utf-8", errors="replace") as file:
-            return _GENERATOR in file.read(500)
-    except OSError:
-        return False
+def write_tone_report(
+    survey: "Survey | pd.DataFrame", path: PathLike, *, overwrite: Overwrite = False
+) -> Path:
+    """Write measurements to a .csv ``path`` and their report beside it, and return the report's path.
 
-
-def write_tone_report(survey: Survey, path: PathLike) -> Path:
-    """Write the table of `measure_files` to a .csv ``path`` and its report beside it, and return the report."""
-    table, page = report_paths(path)
-    write_measurements(survey.table, table)
-    write_text(page, _page(survey, table.name))
+    ``survey`` is from `measure_files`, or is a table such as `measure` gives; that has no example crops.
+    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    """
+    survey = _as_survey(survey)
+    table, page = report_paths(path, overwrite=overwrite)
+    report = _page(survey, table.name).encode("utf-8", "backslashreplace")
+    write_output(table, encode_csv(with_whole_numbers(survey.table)), overwrite=bool(overwrite))
+    write_output(page, report, overwrite=overwrite is True)
     return page
+
+
+def _as_survey(given: object) -> Survey:
+    import pandas as pd
+
+    if isinstance(given, Survey):
+        return given
+    if not isinstance(given, pd.DataFrame):
+        raise SkinError(f"A report needs what measure or measure_files gives, not {type(given).__name__}.")
+    if missing := [name for name in _NEEDED_COLUMNS if name not in given]:
+        raise SkinError(f"The table lacks columns that measure gives: {', '.join(missing)}.")
+    return Survey(given, {}, [], None)
 
 
 def _page(survey: Survey, table_name: str) -> str:
     import jinja2
 
-    table = survey.table
+    # One picture's table names no file or region, and one read from CSV has NaN for empty text.
+    texts = ("file", "region", "reason")
+    table = survey.table.assign(**{name: survey.table.get(name, "") for name in texts})
+    table = table.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, ""))
     measured, skipped = table[table["reason"] == ""], table[table["reason"] != ""]
 
     def bins(
@@ -89,7 +112,7 @@ def _page(survey: Survey, table_name: str) -> str:
     return environment.from_string(template).render(
         generator=_GENERATOR,
         table_name=table_name,
-        files=table.loc[table["file"] != "", "file"].nunique(),
+        files=table.loc[table["file"] != "", "file"].nunique() or 1,
         measured=len(measured),
         faces=int((measured["region"] == "face").sum()),
         median_ita=measured["ita"].median(),

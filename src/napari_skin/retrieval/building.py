@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from napari_skin.errors import SkinError
+from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_clip, is_photograph
 from napari_skin.retrieval.location import record_folder, recorded_folder
 from napari_skin.retrieval.records import ANALYSIS_VERSION, Picture, Unreadable, describe_file
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 NOT_A_PICTURE = "not a photograph or a clip."
+AN_OUTPUT = "an output of napari-skin."
 
 _SECONDS_BETWEEN_COMMITS = 1.0
 _Described = list[Picture] | Unreadable
@@ -98,8 +100,11 @@ def _adopt_settings(store: Store, survey: Survey, frame_interval: float | None) 
 
 
 def _describe(folder: Path, frame_interval: float, file: FileState) -> _Described:
+    path = folder / file.directory / file.name
+    if is_output(path):  # recorded like any other file, so that it is not opened again until it changes
+        return Unreadable(AN_OUTPUT)
     if is_photograph(file.name) or is_clip(file.name):
-        return describe_file(folder / file.directory / file.name, frame_interval)
+        return describe_file(path, frame_interval)
     return Unreadable(NOT_A_PICTURE)
 
 

@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import BOX_COLOUR
-from napari_skin.photos.writing import write_picture
+from napari_skin.photos.outputs import write_output
+from napari_skin.photos.writing import encode_picture
 from napari_skin.retrieval.hits import Hit
 from napari_skin.retrieval.index import Index
 from napari_skin.retrieval.records import THUMBNAIL_SIDE
@@ -20,8 +21,13 @@ MOST_HITS = 1000
 _GAP, _LINE = 12, 16
 
 
-def write_contact_sheet(index: Index, hits: Sequence[Hit], path: PathLike) -> None:
-    """A PNG or JPEG of the hits' thumbnails, each with its face outlined and its score and name beneath."""
+def write_contact_sheet(
+    index: Index, hits: Sequence[Hit], path: PathLike, *, overwrite: bool = False
+) -> None:
+    """A PNG or JPEG of the hits' thumbnails, each with its face outlined and its score and name beneath.
+
+    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    """
     from matplotlib import get_data_path
 
     if len(hits) > MOST_HITS:
@@ -49,7 +55,7 @@ def write_contact_sheet(index: Index, hits: Sequence[Hit], path: PathLike) -> No
             pen.text(
                 (x + THUMBNAIL_SIDE / 2, y + THUMBNAIL_SIDE + 4 + line * _LINE), text, colour, font, "ma"
             )
-    write_picture(path, np.asarray(sheet))
+    write_output(path, encode_picture(path, np.asarray(sheet)), overwrite=overwrite)
 
 
 def _outlined(hit: Hit, jpeg: bytes) -> Image.Image:

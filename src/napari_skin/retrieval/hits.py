@@ -9,11 +9,12 @@ import numpy as np
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.faces.face import Face
+from napari_skin.photos.outputs import write_output
 from napari_skin.retrieval.ranking import NO_FACE, Ranking
 from napari_skin.retrieval.records import NO_TONE, REASONS, tones
 from napari_skin.retrieval.store import from_blob, open_store
 from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.tables import write_csv
+from napari_skin.runtime.tables import encode_csv
 
 _LOOK_UP = """SELECT directory, name, time, height, width FROM pictures JOIN files ON files.id = file
               WHERE pictures.id = ?"""
@@ -138,13 +139,16 @@ class Results:
         )
 
 
-def write_hits(hits: Iterable[Hit], path: PathLike) -> None:
-    """Save hits as a CSV file, best first."""
+def write_hits(hits: Iterable[Hit], path: PathLike, *, overwrite: bool = False) -> None:
+    """Save hits as a CSV file, best first.
+
+    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    """
     import pandas as pd
 
     table = pd.DataFrame([hit.as_row() for hit in hits], columns=list(COLUMNS))
     whole = dict.fromkeys(("min_row", "min_col", "max_row", "max_col", "monk"), "Int64")
-    write_csv(table.astype(whole).round(4), path)
+    write_output(path, encode_csv(table.astype(whole).round(4)), overwrite=overwrite)
 
 
 def clock(seconds: float) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from napari_skin.errors import SkinError
 from napari_skin.photos.clips import NEEDS_PYAV
-from napari_skin.retrieval.building import NOT_A_PICTURE, Changes, update_index
+from napari_skin.retrieval.building import AN_OUTPUT, NOT_A_PICTURE, Changes, update_index
 from napari_skin.retrieval.colour_faces import faces_by_colour
 from napari_skin.retrieval.columns import face_follower, segment_follower
 from napari_skin.retrieval.hits import Hit, Results
@@ -16,7 +16,7 @@ from napari_skin.retrieval.location import default_index_path, recorded_folder, 
 from napari_skin.retrieval.query import ExampleLike, Query, as_example
 from napari_skin.retrieval.ranking import adapted_model, rank
 from napari_skin.retrieval.settings import LIMIT, Rank
-from napari_skin.retrieval.store import damaged, from_blob, open_store
+from napari_skin.retrieval.store import damaged, from_blob, open_store, to_blob
 from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.progress import Progress, no_progress
 
@@ -117,10 +117,11 @@ class Index:
 
     @property
     def skipped(self) -> list[Skipped]:
-        """Every file that is not indexed, with the reason."""
+        """Every file that is not indexed, with the reason. napari-skin's own outputs are not listed."""
         with open_store(self.path) as store:
             rows = store.execute(
-                "SELECT directory, name, reason FROM files WHERE reason IS NOT NULL"
+                "SELECT directory, name, reason FROM files WHERE reason IS NOT NULL AND reason != ?",
+                (to_blob(AN_OUTPUT),),
             ).fetchall()
         return [
             Skipped(self.folder / from_blob(at + name), from_blob(reason))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from napari_skin.photos.suffixes import is_clip, is_photograph
+from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import walk
 from napari_skin.retrieval.store import FileState, Store, from_blob, to_blob
 from napari_skin.runtime.progress import Progress
@@ -70,7 +71,7 @@ class Survey:
         rows = self._store.execute("SELECT name, id, size, modified FROM files WHERE directory = ?", (key,))
         known = {row[0]: row for row in rows}
         for entry in entries:
-            if entry.path in self._own_files:
+            if entry.path in self._own_files or has_output_name(entry.name):
                 continue
             name = to_blob(entry.name)
             before = known.pop(name, None)

@@ -13,10 +13,11 @@ import numpy as np
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
+from napari_skin.photos.outputs import Spared, write_outputs
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.resizing import shrink
-from napari_skin.photos.walking import Found, Listing, find_photographs
-from napari_skin.photos.writing import encode_jpeg, write_picture
+from napari_skin.photos.walking import Found, Listing, photographs_to_process
+from napari_skin.photos.writing import encode_jpeg, encode_picture
 from napari_skin.runtime.batch import Failure, run_batch
 from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.progress import Progress, no_progress
@@ -68,17 +69,19 @@ def measure_files(
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
     masks: PathLike | None = None,
+    overwrite: bool = False,
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> Survey:
     """`measure` photographs, and folders of them. Every file has a row, with numbers or with a reason.
 
-    Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. With a Dask
-    ``client``, the work runs on its cluster.
+    Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. One that was
+    edited since is kept, with a warning, unless ``overwrite``. With a Dask ``client``, the work runs on its
+    cluster.
     """
     check_by(by)
     swatches = None if palette is None else load_palette(palette)
-    listing = paths if isinstance(paths, Listing) else find_photographs(paths)
+    listing = paths if isinstance(paths, Listing) else photographs_to_process(paths)
     if not listing.photographs:
         raise SkinError("\n".join(listing.faults) or "There are no photographs to measure.")
     faults = list(listing.faults)
@@ -86,7 +89,8 @@ def measure_files(
     parts += [_unmeasured(other.name.as_posix(), NOT_A_PHOTOGRAPH, swatches) for other in listing.others]
     examples: dict[tuple[str, object], list[Example]] = defaultdict(list)
     folder = None if masks is None else Path(masks).expanduser().absolute()
-    work = partial(_measure_file, by=by, palette=swatches, masks=folder)
+    work = partial(_measure_file, by=by, palette=swatches, masks=folder, overwrite=overwrite)
+    spared = Spared()
     files = [Found(found.path.absolute(), found.name) for found in listing.photographs]
     with closing(run_batch(work, files, client=client)) as outcomes:
         for done, outcome in enumerate(outcomes, 1):
@@ -95,19 +99,26 @@ def measure_files(
                 cause = outcome.result.reason.removeprefix(f"{outcome.item}: ")
                 parts.append(_unmeasured(outcome.item.name.as_posix(), f"Failed: {cause}", swatches))
             else:
-                columns, crops = outcome.result
+                columns, crops, its_spared = outcome.result
+                spared.add(its_spared)
                 parts.append(columns)
                 for row, example in crops.items():
                     for kept in (examples[name, columns[name][row]] for name in BINNED_BY if name in columns):
                         kept[:] = sorted([*kept, example])[:EXAMPLES_PER_BIN]
             progress(done, len(files))
+    spared.warn()
     parts.sort(key=lambda part: part["file"][0])
     return Survey(as_table(parts), dict(examples), faults, swatches)
 
 
 def write_measurements(table: "pd.DataFrame", path: PathLike) -> None:
-    """As CSV, with whole numbers written whole."""
-    write_csv(table.astype({name: "Int64" for name in ("monk", *_BOX_COLUMNS) if name in table}), path)
+    """As CSV, over whatever has that name."""
+    write_csv(with_whole_numbers(table), path)
+
+
+def with_whole_numbers(table: "pd.DataFrame") -> "pd.DataFrame":
+    """So that a CSV file has 6, not 6.0."""
+    return table.astype({name: "Int64" for name in ("monk", *_BOX_COLUMNS) if name in table})
 
 
 def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
@@ -122,20 +133,22 @@ def _of_file(columns: Columns, file: str, kind: str, boxes: tuple[Box, ...]) -> 
 
 
 def _measure_file(
-    found: Found, *, by: By, palette: Palette | None, masks: Path | None
-) -> tuple[Columns, dict[int, Example]]:
+    found: Found, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool
+) -> tuple[Columns, dict[int, Example], Spared]:
     picture, file = read_image(found.path), found.name.as_posix()
     regions = find_regions(picture, by)
     columns = measure_regions(picture, regions, palette)
+    spared = Spared()
     if masks is not None:
-        write_picture(found.output(masks, "regions.png"), regions.labels)
+        path = found.output(masks, "regions.png")
+        spared = write_outputs({path: encode_picture(path, regions.labels)}, overwrite=overwrite)
     examples = {}
     for row in np.flatnonzero(columns["reason"] == "").tolist():
         label = int(columns["label"][row])
         rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
         crops = _crops(picture, regions.labels, label, regions.boxes[label - 1])
         examples[row] = Example(rank, file, label, float(columns["ita"][row]), *crops)
-    return _of_file(columns, file, regions.kind, regions.boxes), examples
+    return _of_file(columns, file, regions.kind, regions.boxes), examples, spared
 
 
 def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, bytes]:
