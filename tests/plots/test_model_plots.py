@@ -1,16 +1,20 @@
 import numpy as np
 import pytest
 from labelled import scenes
+from matplotlib.colors import to_rgba_array
+from scipy.spatial.distance import pdist
 
 import napari_skin as ns
 from napari_skin.colorimetry.cielab import lab_to_srgb
+from napari_skin.models.ellipses import MultiEllipse
+from napari_skin.models.geometry import Outline
 from napari_skin.plots.boundaries import boundary
 from napari_skin.plots.coefficients import plot_coefficients
 from napari_skin.plots.colours import plot_cloud, plot_slices
 from napari_skin.plots.lightness import plot_shape, plot_u
 from napari_skin.plots.roc import nearest_point, plot_roc
 from napari_skin.plots.solid import plot_solid
-from napari_skin.plots.theme import save_figure
+from napari_skin.plots.theme import DARK, LIGHT, save_figure
 from napari_skin.training.fitting import train_recipe
 from napari_skin.training.settings import Recipe
 
@@ -45,3 +49,15 @@ def test_a_point_on_the_roc_curve_gives_its_rho():
     position, rho = nearest_point(result, "all", *dot)
     assert result.scores[position].curve.at(rho)[:2] == tuple(dot[::-1])
     assert nearest_point(result, "all", 0.95, 0.05) is None
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK])
+def test_no_two_models_get_like_colours(theme):
+    lab = ns.to_lab(to_rgba_array([theme.colour(position) for position in range(16)])[None, :, :3])[0]
+    assert pdist(lab).min() > 20
+
+
+def test_an_angle_that_wraps_is_drawn_without_a_leap():
+    slices = [(at, 20, 20, *Outline.from_axes((20, 20), 9, 4, 160 + at / 2).u) for at in range(20, 101, 10)]
+    (line, _) = plot_shape([MultiEllipse(name="turning", slices=slices)]).axes[2].lines
+    assert line.get_ydata() == pytest.approx(line.get_xdata() / 2 - 20, abs=0.3)

@@ -27,7 +27,7 @@ _DASHES = ("-", "--", ":")
 
 
 def line_style(theme: Theme, position: int) -> dict[str, Any]:
-    """Once the colours run out, the dashes change."""
+    """Once the colours that suit colour-blind readers run out, the dashes change too."""
     dashes = _DASHES[position // len(theme.series) % len(_DASHES)]
     return {"color": theme.colour(position), "linestyle": dashes, "linewidth": LINE_WIDTH}
 

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Iterable
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from napari_skin.colorimetry.pixels import Array
 from napari_skin.colorimetry.spaces import AXIS_NAMES, convert_colours
 from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import MultiEllipse
@@ -24,6 +26,7 @@ _SHAPE: _Panels = {
     "Angle (°)": lambda outline: (outline.angle,),
     "Semi-axes": lambda outline: outline.axes,
 }
+_PERIODS = {"Centre hue (°)": 360, "Angle (°)": 180}
 _U: _Panels = {
     "u0": lambda outline: outline.u[:1],
     "u1": lambda outline: outline.u[1:2],
@@ -57,10 +60,12 @@ def _plot(
     buckets = _buckets(models[0], cloud)
     for (title, read), axes in zip(panels.items(), figure.subplots(*grid, sharex=True).flat, strict=True):
         style_axes(axes, theme, AXIS_NAMES[space][0] * axes.get_subplotspec().is_last_row(), title)
-        for position, slices in curves.items():
-            axes.plot(list(slices), [read(o) for o in slices.values()], **line_style(theme, position))
-        dots = [bucket.lightness for bucket in buckets], [read(bucket.outline) for bucket in buckets]
-        axes.plot(*dots, "o", color=theme.colour(0), markersize=3)
+        series = [*curves.values(), {bucket.lightness: bucket.outline for bucket in buckets}]
+        values = [np.array([read(outline) for outline in outlines.values()]) for outlines in series]
+        *lines, dots = _unwrapped(values, _PERIODS[title]) if title in _PERIODS else values
+        for (position, slices), line in zip(curves.items(), lines, strict=True):
+            axes.plot(list(slices), line, **line_style(theme, position))
+        axes.plot(list(series[-1]), dots, "o", color=theme.colour(0), markersize=3)
         axes.set_xlim(0, 100)
         axes.ticklabel_format(axis="y", useOffset=False)
         low, high = axes.get_ylim()
@@ -68,6 +73,17 @@ def _plot(
             axes.set_ylim(low - 2, high + 2)
     add_model_legend(figure, shown, theme)
     return figure
+
+
+def _unwrapped(series: list[Array], period: float) -> list[Array]:
+    """Angles without a leap where they wrap, and all on the turn that is nearest to the first series."""
+    smooth = [np.unwrap(angles, period=period, axis=0) for angles in series]
+    middles = [float(np.median(angles)) if angles.size else 0 for angles in smooth]
+    first = middles[0] % period
+    return [
+        angles - period * round((middle - first) / period)
+        for angles, middle in zip(smooth, middles, strict=True)
+    ]
 
 
 def _slices(model: SkinModel) -> dict[float, Outline]:

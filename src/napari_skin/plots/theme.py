@@ -2,14 +2,20 @@
 
 import io
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.figure import Figure
 
+from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.errors import SkinError
 from napari_skin.photos.outputs import write_output
 from napari_skin.runtime.files import PathLike
+
+_LEAST_CONTRAST = 35  # in L*, of a line against the background
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,19 @@ class Theme:
     """Line colours that differ from each other, and from skin, for colour-blind readers too."""
 
     def colour(self, position: int) -> str:
-        return self.series[position % len(self.series)]
+        """Never the same twice: after `series`, the colour that is farthest from all before it."""
+        return self.series[position] if position < len(self.series) else _further_colour(self, position)
+
+
+@cache
+def _further_colour(theme: Theme, position: int) -> str:
+    levels = np.linspace(0, 1, 12)
+    choices = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
+    taken = to_rgba_array([theme.background, *map(theme.colour, range(position))])[:, :3]
+    lab, taken_lab = convert_colours(choices, "cielab"), convert_colours(taken, "cielab")
+    distances = np.linalg.norm(lab[:, None] - taken_lab, axis=-1).min(axis=1)
+    legible = np.abs(lab[:, 0] - taken_lab[0, 0]) > _LEAST_CONTRAST
+    return to_hex(choices[(distances * legible).argmax()])
 
 
 LIGHT = Theme(
