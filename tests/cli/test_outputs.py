@@ -172,3 +172,13 @@ def test_a_generated_mask_is_no_ground_truth(run, run_unmarked, marked):
     assert scores().photographs[0] == 2
     Path("aside.png").rename("data/masks/p0.png")
     pd.testing.assert_frame_equal(scores(), drawn)
+
+
+def test_a_folder_that_cannot_be_reached_is_a_failure(run):
+    Path("loop").symlink_to("loop")
+    for command, expected in (
+        ("detect photos --model ellipse --out loop/out", 1),
+        ("export ellipse --out loop/m.cube", 2),
+    ):
+        status, _, notes = run(*command.split())
+        assert (status, "cannot be written" in notes) == (expected, True)

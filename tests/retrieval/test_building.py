@@ -202,7 +202,8 @@ def test_a_killed_build_was_searchable_and_resumes(many, path, tmp_path):
     with subprocess.Popen([sys.executable, "-c", script]) as builder:
         while builder.poll() is None and not (path.exists() and path.stat().st_size > 200_000):
             time.sleep(0.01)
-        found = len(everything(ns.Index.open(path)))
+        with pytest.warns(ns.SkinWarning, match="not complete"):
+            found = len(everything(ns.Index.open(path)))
         builder.kill()
     assert 0 < found <= len(ns.Index.open(path)) < 60
     assert ns.Index.build(many, path).changes.examined <= 60 - found

@@ -6,12 +6,14 @@ Commands import their work inside their functions, so that `--help` answers at o
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache, partial
 from importlib import import_module
 
 import typer
 
-from napari_skin.cli.reporting import FILE_FAILED, complain, show_warning
+from napari_skin.cli.interrupts import interruptible
+from napari_skin.cli.reporting import FILE_FAILED, complain, report_error, show_warning
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.runtime import first_use
 
@@ -36,13 +38,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help"):
         words.insert(0, "view")
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         first_use.watchers.append(cache(partial(complain, first_use.FIRST_USE)))
-    with warnings.catch_warnings():
+    # napari has its own way with Ctrl-C, which lets the window save first.
+    with warnings.catch_warnings(), nullcontext() if words[0] == "view" else interruptible():
         warnings.simplefilter("always", SkinWarning)
         warnings.showwarning = show_warning
         try:
             build_app()(words, prog_name="napari-skin")
         except SkinError as error:
-            complain(f"Error: {error}")
+            report_error(error)
+            sys.exit(FILE_FAILED)
+        except OSError as error:
+            report_error(f"{error.filename}: {error.strerror}." if error.filename else error)
             sys.exit(FILE_FAILED)

@@ -1,5 +1,6 @@
 """The arguments and the run that the commands over many photographs share."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders to search recursively.")
+    list[Path],
+    typer.Argument(metavar="PATH...", readable=False, help="Photographs, or folders to search recursively."),
 ]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder for the results.")]
 Scheduler = Annotated[
@@ -80,5 +82,8 @@ def connected(scheduler: str | None) -> Iterator["Client | None"]:
             raise SkinError("--scheduler needs the cluster extra: pip install distributed") from error
         except (OSError, ValueError) as error:
             raise SkinError(f"No Dask scheduler answers at {scheduler} ({error}).") from error
+    # Dask logs a lost connection with tracebacks, and the batch's own error says it better.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with client:
         yield client

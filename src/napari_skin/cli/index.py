@@ -1,13 +1,16 @@
 """napari-skin index"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from napari_skin.cli.batches import IndexFile, Scheduler, connected
 from napari_skin.cli.reporting import complain, counted, finish, progress_bar, say, wrong_call
 from napari_skin.retrieval.settings import FRAME_INTERVAL
+
+if TYPE_CHECKING:
+    from napari_skin.retrieval.index import Index
 
 
 def index(
@@ -20,7 +23,8 @@ def index(
         ),
     ] = None,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Empty the index if all its pictures have gone.")
+        bool,
+        typer.Option("--prune", help="Also forget folders that are suddenly empty, as unplugged drives are."),
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -37,9 +41,18 @@ def index(
     changes = built.changes
     say(f"{counted(len(built), 'picture')} in {built.path}")
     say(f"{counted(changes.examined, 'file')} new or changed, {changes.removed:,} removed.")
+    note_absent_drives(built)
     skipped = built.skipped
     if passed_over := [file for file in skipped if not file.failed]:
         complain(f"{counted(len(passed_over), 'file')} skipped:")
         for file in passed_over:
             complain(f"  {file}")
     finish([str(file) for file in skipped if file.failed])
+
+
+def note_absent_drives(built: "Index") -> None:
+    for folder in built.changes.away:
+        complain(
+            f"Note: {folder} is empty or missing, like an unplugged drive, so its pictures stay in the index. "
+            "To forget them, index with --prune."
+        )

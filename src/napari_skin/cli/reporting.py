@@ -1,8 +1,11 @@
 """What commands print, and how they end. Users' text is never read as markup."""
 
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
 
 import typer
@@ -11,6 +14,8 @@ from napari_skin.errors import SkinError
 from napari_skin.runtime.progress import Progress
 
 FILE_FAILED, WRONG_CALL = 1, 2
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def say(message: str) -> None:
@@ -23,9 +28,29 @@ def complain(message: str) -> None:
     _write(message, sys.stderr)
 
 
-def _write(message: str, stream: TextIO) -> None:
+def report_error(error: object) -> None:
+    """An error may take several lines. They are indented, so that none can pass for another message."""
+    first, *rest = f"Error: {error}".split("\n")
+    for line in (first, *(f"  {line.lstrip()}" for line in rest)):
+        complain(line)
+
+
+def printable(text: str) -> str:
+    """With escapes for the characters that would move the cursor, command the terminal or reorder the line."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _write(message: str, stream: TextIO | None) -> None:
+    if stream is None:
+        return
     encoding = stream.encoding or "utf-8"
-    print(message.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    try:
+        print(
+            printable(message).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True
+        )
+    except BrokenPipeError:  # the reader has seen enough, but the files are still wanted
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
@@ -38,7 +63,7 @@ def counted(number: int, noun: str) -> str:
 
 def print_table(headings: Mapping[str, str], rows: Iterable[Sequence[str]]) -> None:
     """``headings`` maps each title to "<" or ">", its alignment. Nothing is cut, however narrow the terminal."""
-    lines = [list(headings), *rows]
+    lines = [list(headings), *(list(map(printable, row)) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = zip(line, headings.values(), widths, strict=True)
@@ -51,7 +76,7 @@ def wrong_call() -> Iterator[None]:
     try:
         yield
     except SkinError as error:
-        complain(f"Error: {error}")
+        report_error(error)
         raise typer.Exit(WRONG_CALL) from error
 
 
@@ -68,7 +93,11 @@ def progress_bar(doing: str) -> Iterator[Progress]:
     )
     terminal = console.Console(stderr=True)
     with progress.Progress(
-        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+        *columns,
+        console=terminal,
+        transient=True,
+        disable=not terminal.is_terminal,
+        redirect_stdout=bool(sys.stdout and sys.stdout.isatty()),  # or results sent to a file would miss it
     ) as bar:
         task = bar.add_task(doing, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

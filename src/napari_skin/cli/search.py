@@ -7,24 +7,28 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from napari_skin.cli.batches import IndexFile, Overwrite
-from napari_skin.cli.reporting import complain, print_table, progress_bar, say, wrong_call
+from napari_skin.cli.index import note_absent_drives
+from napari_skin.cli.reporting import complain, counted, print_table, progress_bar, say, wrong_call
 from napari_skin.errors import SkinError
 from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
 from napari_skin.photos.outputs import check_output
+from napari_skin.photos.suffixes import is_clip
 from napari_skin.retrieval.settings import LIMIT, MEMORY, Rank
+from napari_skin.runtime.paths import why_unreachable
 
 if TYPE_CHECKING:
     from napari_skin.faces.face import Face
     from napari_skin.retrieval.hits import Hit
     from napari_skin.retrieval.index import Index
 
+_FAILURES_NAMED = 5
 _MEMORY_HELP = (
     f"Eq. 3's m. By default, {MEMORY['similarity']} for similarity and {MEMORY['scale']} otherwise."
 )
 
 
 def search(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Indexed first if it has no index yet.")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Its index is brought up to date first.")],
     index_file: IndexFile = None,
     like: Annotated[
         Path | None, typer.Option(metavar="PHOTO", help="Its clearest face is the example.")
@@ -54,18 +58,19 @@ def search(
         Path | None, typer.Option(metavar="FILE.png", help="Also write a contact sheet.")
     ] = None,
     overwrite: Overwrite = False,
+    update: Annotated[
+        bool, typer.Option(help="Take in the folder's changes first, or search the index as it is.")
+    ] = True,
 ) -> None:
     """Find pictures by a face's skin colour, its scale, or the number of faces."""
     if like and colour:
         raise typer.BadParameter("Give --like or --colour, not both.")
-    if not like and not colour and faces is None:
-        if not (ita or monk):
-            raise typer.BadParameter("Say what to look for, with --like, --colour, --faces, --ita or --monk.")
-        faces, at_least = 1, True
+    if not (like or colour or ita or monk) and faces is None:
+        raise typer.BadParameter("Say what to look for, with --like, --colour, --faces, --ita or --monk.")
 
     from napari_skin.models.loading import load_model
     from napari_skin.photos.writing import check_picture_name
-    from napari_skin.retrieval.query import Query, as_example
+    from napari_skin.retrieval.query import query_for
 
     if sheet:
         with wrong_call():
@@ -73,9 +78,9 @@ def search(
             check_output(sheet, overwrite=overwrite)
     example = _clearest_face(like) if like else colour
     with wrong_call():
-        query = Query(
-            example=as_example(example) if example else None,
-            rank=rank or ("similarity" if example else "count"),
+        query = query_for(
+            example or None,
+            rank,
             memory=memory,
             faces=faces,
             at_least=at_least,
@@ -86,14 +91,16 @@ def search(
             method=method,
             model=load_model(model),
         )
-    index = _index_of(folder, index_file)
+    index = _index_of(folder, index_file, update)
+    index.warn_unless_whole()
     hits = list(index.results(query, limit).hits().values())
     if sheet:
         from napari_skin.retrieval.contact_sheet import write_contact_sheet
 
         write_contact_sheet(index, hits, sheet, overwrite=overwrite)
     if as_json:
-        say(json.dumps([hit.as_row() for hit in hits], indent=1))
+        for line in json.dumps([hit.as_row() for hit in hits], indent=1).splitlines():
+            say(line)
     else:
         _print_hits(hits)
 
@@ -110,20 +117,33 @@ def _clearest_face(photograph: Path) -> "Face":
     )
 
 
-def _index_of(folder: Path, index_file: Path | None) -> "Index":
+def _index_of(folder: Path, index_file: Path | None, update: bool) -> "Index":
     from napari_skin.retrieval.building import check_folder
     from napari_skin.retrieval.index import Index, index_location
+    from napari_skin.retrieval.store import Locked
 
     path, home = index_location(folder, index_file)
-    if path.exists():
-        return Index.open(path, folder=home)
-    with wrong_call():
-        check_folder(path, home)
-    complain(f"{folder} has no index yet, so it is indexed now.")
-    with progress_bar("Indexing") as progress:
-        index = Index.build(home, path, progress=progress)
-    for file in index.skipped:
+    if not update:
+        return Index.open(path, folder=home, check=False)
+    if is_new := bool(why_unreachable(path)):
+        with wrong_call():
+            check_folder(path, home)
+        complain(f"{folder} has no index yet, so it is indexed now.")
+    try:
+        with progress_bar("Indexing") as progress:
+            index = Index.build(home, path, progress=progress)
+    except SkinError as error:
+        if is_new or isinstance(error, Locked):
+            raise
+        index = Index.open(path, folder=home)  # an unplugged drive or a read-only index can still be searched
+        complain(f"Note: The index is searched as it is, since it cannot be brought up to date. {error}")
+        return index
+    note_absent_drives(index)
+    failed = [file for file in index.skipped if file.failed or is_clip(file.path)]
+    for file in failed[:_FAILURES_NAMED]:
         complain(f"Skipped {file}")
+    if len(failed) > _FAILURES_NAMED:
+        complain(f"The command index lists all {counted(len(failed), 'skipped file')}.")
     return index
 
 

@@ -9,6 +9,7 @@ import typer
 
 from napari_skin.cli.batches import list_photographs
 from napari_skin.cli.detect import detect
+from napari_skin.cli.interrupts import interruptible
 from napari_skin.cli.reporting import complain, wrong_call
 from napari_skin.errors import SkinError
 from napari_skin.photos.sample import sample_path
@@ -27,7 +28,8 @@ def view(
     chosen = paths or [sample_path()]
     if not _has_display():
         complain("There is no display, so the overlay is written as a picture.")
-        detect(chosen, _FOLDER_WITHOUT_A_DISPLAY)
+        with interruptible():
+            detect(chosen, _FOLDER_WITHOUT_A_DISPLAY)
         return
     if not find_photographs(chosen).photographs:
         list_photographs(chosen)  # a mistyped path or command ends here, before napari's slow start

@@ -12,6 +12,7 @@ from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.photos.provenance import Provenance, provenance_of
 from napari_skin.runtime.files import PathLike, replacing
 from napari_skin.runtime.marks import RECORDS_FOLDER, write_marked
+from napari_skin.runtime.paths import is_folder, why_unreachable
 
 _HOW_TO_REPLACE = "--overwrite (overwrite=True in a script)"
 _PROTECTED = {
@@ -50,10 +51,10 @@ class Spared:
 def check_output(path: PathLike, *, overwrite: bool) -> None:
     """Raise a `SkinError` now if `write_output` would, before long work is done for nothing."""
     target = Path(path).expanduser()
-    home = next(folder for folder in target.absolute().parents if os.path.exists(folder))  # noqa: PTH110
-    if not (home.is_dir() and os.access(home, os.W_OK | os.X_OK)):
+    home = next(folder for folder in target.absolute().parents if os.path.lexists(folder))
+    if not (is_folder(home) and os.access(home, os.W_OK | os.X_OK)):
         raise SkinError(f"{target}: cannot be written in {home}.")
-    if os.path.exists(target) and not target.is_file():  # noqa: PTH110
+    if not why_unreachable(target) and not target.is_file():
         raise SkinError(f"{target}: cannot be written, since it is a folder or a device.")
     if not overwrite and (why := _PROTECTED.get(provenance_of(target))):
         raise SkinError(f"{target} is kept, since {why}. Choose another name, or use {_HOW_TO_REPLACE}.")

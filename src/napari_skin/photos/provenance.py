@@ -1,5 +1,6 @@
 """Who made a file: napari-skin, the user, or both."""
 
+import os
 from enum import Enum, auto
 from pathlib import Path
 
@@ -28,10 +29,8 @@ def provenance_of(path: Path) -> Provenance:
         head = read_head(path)
         if has_mark(path, head):
             return Provenance.UNTOUCHED if matches_mark(path, path.read_bytes()) else Provenance.EDITED
-    except (FileNotFoundError, NotADirectoryError):
-        return Provenance.NOTHING
-    except OSError:
-        return Provenance.FOREIGN
+    except OSError:  # where the folder is forbidden, it is for the write to say so
+        return Provenance.FOREIGN if os.path.lexists(path) else Provenance.NOTHING
     return Provenance.UNMARKED if resembles_output(path, head) else Provenance.FOREIGN
 
 

@@ -7,9 +7,14 @@ from pathlib import Path
 from napari_skin.errors import SkinError
 from napari_skin.photos.suffixes import is_photograph
 
-_OUTPUT_NAME = re.compile(
-    r"(.+)\.(mask\.png|overlay\.jpg|segments\.png|outlines\.jpg|regions\.png|segments\.csv|faces\.csv)",
-    re.DOTALL,
+_ENDINGS = (
+    ".mask.png",
+    ".overlay.jpg",
+    ".segments.png",
+    ".outlines.jpg",
+    ".regions.png",
+    ".segments.csv",
+    ".faces.csv",
 )
 _TEXT_STARTS = re.compile(
     rb"\xef\xbb\xbf(file,region,label,|model,subset,basis,|path,score,time,faces,"
@@ -30,8 +35,7 @@ _SHEET_CELL, _SHEET_MARGIN = (172, 208), 12
 
 def has_output_name(name: str) -> bool:
     """Whether it is named after a photograph, as a.jpg.mask.png is."""
-    named = _OUTPUT_NAME.fullmatch(name)
-    return bool(named and is_photograph(named[1]))
+    return name.endswith(_ENDINGS) and is_photograph(name.rsplit(".", 2)[0])
 
 
 def resembles_output(path: Path, head: bytes) -> bool:

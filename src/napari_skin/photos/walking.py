@@ -11,6 +11,7 @@ from pathlib import Path
 from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.paths import why_unreachable
 
 LABELS_FOLDER = "skin-labels"
 """Where labels are saved beside photographs. Its pictures are not photographs."""
@@ -45,7 +46,7 @@ def walk(
                 continue
             seen.add(identity)
             with os.scandir(here) as listing:
-                entries = sorted((e for e in listing if not is_hidden(e.name)), key=lambda e: e.name)
+                entries = sorted((e for e in listing if not _is_hidden(e.name)), key=lambda e: e.name)
         except OSError as error:
             on_error(below, f"the folder cannot be read ({error.strerror})")
             continue
@@ -71,8 +72,7 @@ def _kind_of(entry: os.DirEntry[str]) -> int:
         return stat.S_IFREG
 
 
-def is_hidden(name: str) -> bool:
-    """Whether `walk` passes over a file or folder of this name."""
+def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name == LABELS_FOLDER or name.lower() in _SYSTEM_NAMES
 
 
@@ -152,14 +152,3 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
 
 def _as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def why_unreachable(path: Path) -> str | None:
-    """Unlike `Path.exists`, this does not raise where a folder on the way is forbidden."""
-    try:
-        path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return "no such file or folder"
-    except OSError as error:
-        return f"it cannot be reached ({error.strerror})"
-    return None

@@ -1,8 +1,9 @@
 """Bringing an index up to date with its folder."""
 
 import math
+import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING
 from napari_skin.errors import SkinError
 from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_clip, is_photograph
-from napari_skin.retrieval.location import record_folder, recorded_folder
+from napari_skin.retrieval.fingerprints import fingerprint
+from napari_skin.retrieval.location import assign_folder, check_belongs
 from napari_skin.retrieval.records import ANALYSIS_VERSION, Picture, Unreadable, describe_file
 from napari_skin.retrieval.settings import FRAME_INTERVAL
 from napari_skin.retrieval.store import FileState, Store, open_store
 from napari_skin.retrieval.survey import Survey
 from napari_skin.runtime.batch import Failure, Outcome, run_batch
+from napari_skin.runtime.paths import why_no_folder, why_unreachable
 from napari_skin.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -26,7 +29,9 @@ NOT_A_PICTURE = "not a photograph or a clip."
 AN_OUTPUT = "an output of napari-skin."
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_Described = list[Picture] | Unreadable
+_SECONDS_TO_SALVAGE = 0.5
+_Described = tuple[list[Picture], int] | Unreadable
+"""A file's pictures come with its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Changes:
 
     examined: int = 0
     removed: int = 0
+    away: tuple[Path, ...] = ()
+    """Subfolders that look like unplugged drives. Their pictures are kept."""
 
 
 def update_index(
@@ -49,41 +56,47 @@ def update_index(
     if frame_interval is not None and not 0 < frame_interval < math.inf:
         raise SkinError(f"The frame interval must be a positive number of seconds, not {frame_interval}.")
     check_folder(path, folder)
-    with open_store(path, create=True) as store:
-        survey = Survey(store, folder, path, progress)
+    with open_store(path, create=True, while_waiting=lambda: progress(0, 0)) as store:
+        survey = Survey(store, folder, path, progress, prune=prune)
         if not prune:
             _refuse_to_empty(store, survey, folder, path)
+        if assign_folder(store, path, folder):
+            survey = Survey(store, folder, path, progress, prune=prune)
         with store.transaction(writing=True):
-            record_folder(store, path, folder)
+            store.allow_fingerprints()
             removed = survey.remove_gone()
+            survey.record_drives()
             settings = _adopt_settings(store, survey, frame_interval)
             for directory, reason in survey.unreadable_folders:
                 store.put_file(FileState(directory, "", None, None), [], f"{reason}.")
+            if survey.pending_count:
+                store.set_meta("unfinished", True)
         writer = _Writer(store, folder, settings, progress, survey.pending_count)
+        store.while_waiting = writer.report
         work = partial(_describe, folder, settings["frame interval"])
         try:
             with closing(run_batch(work, survey.pending(), client=client, heartbeat=writer.tick)) as outcomes:
                 for outcome in outcomes:
                     writer.add(outcome)
-        finally:
-            writer.commit()
-    return Changes(writer.done, removed)
+        except BaseException:
+            writer.salvage()
+            raise
+        writer.commit()
+        store.set_meta("unfinished", None)
+    return Changes(writer.done, removed, tuple(folder / directory for directory in survey.away))
 
 
 def check_folder(path: Path, folder: Path) -> None:
-    if not folder.is_dir():
-        kept = " Its index is kept; plug the drive in, or give the folder's new place." * path.exists()
-        raise SkinError(f"{folder}: no such folder.{kept}")
+    if reason := why_no_folder(folder):
+        kept = " Its index is kept; plug the drive in, or give the folder's new place."
+        raise SkinError(f"{folder}: {reason}.{'' if why_unreachable(path) else kept}")
 
 
 def _refuse_to_empty(store: Store, survey: Survey, folder: Path, path: Path) -> None:
-    if not survey.nothing_would_remain:
-        return
     advice = "The index is kept. To empty it, index with --prune (prune=True in a script)."
-    if not survey.pictures_seen:
+    if survey.nothing_would_remain and not survey.pictures_seen:
         raise SkinError(f"{folder}: the indexed pictures have all gone. Is a drive unplugged? {advice}")
-    if (other := recorded_folder(store, path)) != folder:
-        raise SkinError(f"{path} is the index of another folder, {other}. {advice}")
+    check_belongs(store, path, folder, advice)
 
 
 def _adopt_settings(store: Store, survey: Survey, frame_interval: float | None) -> dict[str, float]:
@@ -103,9 +116,10 @@ def _describe(folder: Path, frame_interval: float, file: FileState) -> _Describe
     path = folder / file.directory / file.name
     if is_output(path):  # recorded like any other file, so that it is not opened again until it changes
         return Unreadable(AN_OUTPUT)
-    if is_photograph(file.name) or is_clip(file.name):
-        return describe_file(path, frame_interval)
-    return Unreadable(NOT_A_PICTURE)
+    if not (is_photograph(file.name) or is_clip(file.name)):
+        return Unreadable(NOT_A_PICTURE)
+    pictures = describe_file(path, frame_interval)
+    return pictures if isinstance(pictures, Unreadable) else (pictures, fingerprint(path))
 
 
 class _Writer:
@@ -128,7 +142,16 @@ class _Writer:
     def tick(self) -> None:
         if time.monotonic() - self._committed_at > _SECONDS_BETWEEN_COMMITS:
             self.commit()
+        self.report()
+
+    def report(self) -> None:
         self._progress(self.done, self._total)
+
+    def salvage(self) -> None:
+        """Keep what a stopped build has done, unless that means waiting or would hide why it stopped."""
+        self._store.patience, self._store.while_waiting = _SECONDS_TO_SALVAGE, lambda: None
+        with suppress(sqlite3.Error, SkinError):
+            self.commit()
 
     def commit(self) -> None:
         held, self._held = self._held, []
@@ -141,8 +164,8 @@ class _Writer:
         self._committed_at = time.monotonic()
 
     def _write(self, file: FileState, result: _Described | Failure) -> None:
-        if isinstance(result, list):
-            self._store.put_file(file, result)
+        if isinstance(result, tuple):
+            self._store.put_file(file, result[0], fingerprint=result[1])
             return
         reason = result.reason.removeprefix(f"{self._folder / file.directory / file.name}: ").removeprefix(
             f"{file}: "

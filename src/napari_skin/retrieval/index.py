@@ -1,23 +1,26 @@
 """The index of a folder."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.photos.clips import NEEDS_PYAV
 from napari_skin.retrieval.building import AN_OUTPUT, NOT_A_PICTURE, Changes, update_index
 from napari_skin.retrieval.colour_faces import faces_by_colour
 from napari_skin.retrieval.columns import face_follower, segment_follower
 from napari_skin.retrieval.hits import Hit, Results
-from napari_skin.retrieval.location import default_index_path, recorded_folder, share_found_in
-from napari_skin.retrieval.query import ExampleLike, Query, as_example
+from napari_skin.retrieval.location import check_belongs, default_index_path, recorded_folder
+from napari_skin.retrieval.query import ExampleLike, Query, query_for
 from napari_skin.retrieval.ranking import adapted_model, rank
 from napari_skin.retrieval.settings import LIMIT, Rank
 from napari_skin.retrieval.store import damaged, from_blob, open_store, to_blob
+from napari_skin.retrieval.survey import Survey
 from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.paths import is_folder
 from napari_skin.runtime.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -55,6 +58,7 @@ class Index:
         self.path, self.folder = path, folder
         self.changes = Changes()
         """What the `build` that returned this index did."""
+        self._to_be_checked = False
         self._faces, self._segments = face_follower(), segment_follower()
 
     @classmethod
@@ -81,7 +85,7 @@ class Index:
         frame_interval
             Seconds between the sampled frames of clips; by default, as before, or 1.
         prune
-            Allow the index to be emptied when all of its pictures have gone.
+            Also forget the pictures of a folder that is suddenly empty, as that of an unplugged drive is.
         """
         index = cls(*index_location(folder, path))
         index.changes = update_index(
@@ -95,17 +99,20 @@ class Index:
         return index
 
     @classmethod
-    def open(cls, path: PathLike, *, folder: PathLike | None = None) -> Self:
-        """Open an index as it is, by its file or by its folder. Give ``folder`` too if that has moved."""
+    def open(cls, path: PathLike, *, folder: PathLike | None = None, check: bool = True) -> Self:
+        """Open an index as it is, by its file or by its folder. Give ``folder`` too if that has moved.
+
+        `search` warns if the folder has changed since it was indexed. ``check=False`` saves looking.
+        """
         file = Path(path).expanduser().absolute()
-        if file.is_dir():
+        if is_folder(file):
             file, folder = index_location(file, None)
         with open_store(file) as store:
-            recorded = recorded_folder(store, file)
-            home = recorded if folder is None else Path(folder).expanduser().resolve()
-            if home != recorded and not share_found_in(store, home):
-                raise SkinError(f"{file} is the index of {recorded}, and its pictures are not in {home}.")
-        return cls(file, home)
+            home = recorded_folder(store, file) if folder is None else Path(folder).expanduser().resolve()
+            check_belongs(store, file, home)
+        index = cls(file, home)
+        index._to_be_checked = check
+        return index
 
     def __len__(self) -> int:
         """The number of pictures: photographs, and sampled frames of clips."""
@@ -132,11 +139,11 @@ class Index:
         self,
         example: ExampleLike | Hit | None = None,
         *,
-        rank: Rank = "similarity",
+        rank: Rank | None = None,
         limit: int | None = LIMIT,
         **options: Any,
     ) -> list[Hit]:
-        """Find pictures, one hit each, best first.
+        """Find pictures, one hit each, best first. Warns if the index is half-built or out of date.
 
         Parameters
         ----------
@@ -144,6 +151,7 @@ class Index:
             A `Face`, `Segment` or `Hit` from any photograph, or a colour such as "#a07e56" or (160, 126, 86).
         rank
             "similarity" to the example's colour, closeness to its "scale", or "count", which needs ``faces``.
+            By default, similarity if there is an example, and otherwise count.
         limit
             The most hits to return; None for all.
         memory : float
@@ -161,8 +169,26 @@ class Index:
         model
             The skin model to adapt, by name, path or value.
         """
-        query = Query(example=None if example is None else as_example(example), rank=rank, **options)
+        query = query_for(example, rank, **options)
+        self.warn_unless_whole()
         return list(self.results(query, limit).hits().values())
+
+    def warn_unless_whole(self) -> None:
+        """Give a `SkinWarning` if a build has not finished, or if `open` found the index behind its folder."""
+        fault = None
+        with open_store(self.path) as store:
+            has_folder = bool(store.meta("folder"))  # not until a first build has listed it
+            if store.meta("unfinished") or not (has_folder or store.value("SELECT 1 FROM pictures")):
+                fault = "is not complete, since its build was stopped or is still running"
+            elif self._to_be_checked and has_folder and is_folder(self.folder):
+                survey = Survey(store, self.folder, self.path, no_progress)
+                is_unplugged = survey.nothing_would_remain and not survey.pictures_seen
+                if not is_unplugged and (count := survey.differences):
+                    fault = f"is out of date (pictures new, changed or gone: {count:,})"
+                self._to_be_checked = fault is not None
+        if fault:
+            advice = "To bring it up to date, run napari-skin index (Index.build in a script)."
+            warnings.warn(f"The index of {self.folder} {fault}. {advice}", SkinWarning, stacklevel=3)
 
     def results(self, query: Query, limit: int | None = None) -> Results:
         """A search whose hits are looked up later, a page at a time."""

@@ -104,3 +104,12 @@ class Query:
                 raise SkinError(
                     f"The {name} range must be a low and a high end in {lowest} to {highest}, not {ends}."
                 )
+
+
+def query_for(example: Any, rank: Rank | None, **options: Any) -> Query:
+    """With the ranking that suits what is given. A range of tones alone asks for any face within it."""
+    if example is not None:
+        return Query(example=as_example(example), rank=rank or "similarity", **options)
+    if options.get("faces") is None and any(options.get(name) is not None for name in ("ita", "monk")):
+        options |= {"faces": 1, "at_least": True}
+    return Query(rank=rank or ("similarity" if options.get("faces") is None else "count"), **options)

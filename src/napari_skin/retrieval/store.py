@@ -1,8 +1,9 @@
 """The index's SQLite file. docs/formats/index.md describes it."""
 
 import sqlite3
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"Skin")
 _PATIENCE_SECONDS = 120
+_SECONDS_PER_TRY = 0.2
 _LEAST_DATABASE = 512  # bytes
 _SCHEMA = """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -30,6 +32,10 @@ _SCHEMA = """
     CREATE TABLE thumbnails (id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, jpeg BLOB NOT NULL);
     INSERT INTO meta VALUES ('removals', 0), ('identity', random())
 """
+
+
+class Locked(SkinError):
+    """Another program held the index for longer than is worth waiting."""
 
 
 def to_blob(text: str) -> bytes:
@@ -54,15 +60,44 @@ class FileState:
 class Store:
     """An open index file, for one thread."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, patience: float, while_waiting: Callable[[], object]
+    ) -> None:
         self.connection = connection
-        self.execute = connection.execute
+        self.patience = patience
+        """Seconds to wait for another program's lock."""
+        self.while_waiting = while_waiting
+        """Called now and then meanwhile. It may raise, to stop the wait."""
+
+    def execute(self, query: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        """Waits for a lock in short turns, since Ctrl-C is not heard while SQLite itself waits."""
+        deadline = time.monotonic() + self.patience
+        while True:
+            try:
+                return self.connection.execute(query, parameters)
+            except sqlite3.OperationalError as error:
+                if _code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            self.while_waiting()
+            time.sleep(0.01)
 
     @contextmanager
     def transaction(self, *, writing: bool) -> Iterator[None]:
         self.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        with self.connection:
+        with self.connection:  # rolls back after an error
             yield
+            self.execute("COMMIT")
+
+    @property
+    def has_fingerprints(self) -> bool:
+        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = 'fingerprints'"))
+
+    def allow_fingerprints(self) -> None:
+        """The table is optional, so that this format stays the one that release 0.1.0 reads and writes."""
+        self.execute(
+            "CREATE TABLE IF NOT EXISTS fingerprints "
+            "(id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, fingerprint INTEGER NOT NULL)"
+        )
 
     def value(self, query: str, *parameters: object) -> Any:
         row = self.execute(query, parameters).fetchone()
@@ -90,12 +125,20 @@ class Store:
             self.value(query, to_blob(state.directory), to_blob(state.name), state.size, state.modified)
         )
 
-    def put_file(self, state: FileState, pictures: list[Picture], reason: str | None = None) -> None:
+    def put_file(
+        self,
+        state: FileState,
+        pictures: list[Picture],
+        reason: str | None = None,
+        fingerprint: int | None = None,
+    ) -> None:
         """Replace all that is known of a file."""
         key = to_blob(state.directory), to_blob(state.name)
         self.remove_files("directory = ? AND name = ?", *key)
         row = (*key, state.size, state.modified, reason and to_blob(reason))
         file = self.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+        if fingerprint is not None:
+            self.execute("INSERT INTO fingerprints VALUES (?, ?)", (file, fingerprint))
         for number, picture in enumerate(pictures):
             tie = zlib.crc32(b"".join(key)) + number  # equal scores rank alike in whatever order files finish
             values = (file, picture.time, *picture.shape, tie, picture.faces)
@@ -105,7 +148,13 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
+def open_store(
+    path: Path,
+    *,
+    create: bool = False,
+    patience: float = _PATIENCE_SECONDS,
+    while_waiting: Callable[[], object] = lambda: None,
+) -> Iterator[Store]:
     """SQLite's errors in the block become a `SkinError` that says what to do."""
     try:
         if create:
@@ -115,15 +164,16 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
         if path.exists() and 0 < path.stat().st_size < _LEAST_DATABASE:  # SQLite may take it for an empty one
             raise SkinError(f"{path}: {_NOT_OURS}")
         # The default rollback journal keeps it one file, which opens on read-only disks and network shares.
-        with closing(sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)) as connection:
-            store = Store(connection)
+        with closing(sqlite3.connect(path, timeout=_SECONDS_PER_TRY, isolation_level=None)) as connection:
+            store = Store(connection, patience, while_waiting)
             store.execute("PRAGMA foreign_keys = ON")
             if create and not store.value("PRAGMA page_count"):
                 _create(store)
             _check(store, path)
             yield store
     except sqlite3.Error as error:
-        raise SkinError(f"{path}: {_explained(error)}") from error
+        kind = Locked if _code_of(error) == sqlite3.SQLITE_BUSY else SkinError
+        raise kind(f"{path}: {_explained(error)}") from error
     except OSError as error:
         raise SkinError(
             f"{path}: the index cannot be written ({error.strerror}). Choose another place."
@@ -165,4 +215,8 @@ _EXPLANATIONS = {
 
 
 def _explained(error: sqlite3.Error) -> str:
-    return _EXPLANATIONS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"{_DAMAGED} ({error})")
+    return _EXPLANATIONS.get(_code_of(error), f"{_DAMAGED} ({error})")
+
+
+def _code_of(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

@@ -52,7 +52,7 @@ def write_marked(path: Path, content: bytes) -> None:
 
 def has_mark(path: Path, head: bytes) -> bool:
     """Whether a file that starts with ``head`` was written as an output, whatever was done to it since."""
-    return bool(_MARK.search(head) or _recorded(path))
+    return bool(_MARK.search(head) or (_slot_in(head) is None and _recorded(path)))
 
 
 def matches_mark(path: Path, content: bytes) -> bool:

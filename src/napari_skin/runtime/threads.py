@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -47,7 +47,12 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         for position in waiting:
             results[position] = function(items[position])
 
-    helpers = [_helpers.submit(drain) for _ in range(min(CORES, len(items)) - 1)]
+    helpers = []
+    with suppress(
+        RuntimeError
+    ):  # a cluster's worker that is closing starts no thread; that is no item's fault
+        for _ in range(min(CORES, len(items)) - 1):
+            helpers.append(_helpers.submit(drain))
     try:
         drain()
     finally:
