@@ -3,6 +3,8 @@
 import numpy as np
 from PIL import Image
 
+from napari_skin.labelling.work import SavedWork
+
 SKIN_TONES = [(224, 172, 140), (198, 140, 108), (160, 110, 80), (96, 62, 44)]
 SKIN_AT, SKY_AT, WOOD_AT = (40, 20), (15, 90), (65, 90)
 
@@ -39,3 +41,11 @@ def turned(code):
     exif = Image.Exif()
     exif[0x0112] = code
     return {"exif": exif}
+
+
+def save_work(photograph, image, labels, part="labels"):
+    """Save one part of a photograph's work, and return its file."""
+    work = SavedWork(photograph, image)
+    work.read(part)
+    work.write(part, np.asarray(labels, np.uint8))
+    return work.path_of(part)

@@ -18,6 +18,7 @@ from .layers.labelling_seeds import show_soft_mask as show_soft_mask
 from .layers.opening import open_photographs as open_photographs
 from .layers.probability import show_mask as show_mask
 from .layers.probability import show_probability as show_probability
+from .layers.restoring import attach_work as attach_work
 from .layers.retrieval import open_hit as open_hit
 from .layers.segments import label_segment as label_segment
 from .layers.segments import show_faces as show_faces

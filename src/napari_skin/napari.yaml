@@ -1,5 +1,5 @@
 name: napari-skin
-display_name: Skin
+display_name: napari-skin # as the name, or napari docks a widget twice: once from its menu and once from code
 categories: [Annotation, Segmentation, Measurement, Visualization]
 contributions:
   commands:
@@ -33,6 +33,11 @@ contributions:
     - id: napari-skin.sample
       title: Open the sample portrait
       python_name: napari_skin.layers.opening:sample
+    - id: napari-skin.write
+      title: Save labels as PNG
+      python_name: napari_skin.layers.writer:write_labels
+  writers:
+    - { command: napari-skin.write, layer_types: [labels], filename_extensions: [.png], display_name: PNG }
   widgets:
     - { command: napari-skin.probability, display_name: Skin probability, tabify: true }
     - { command: napari-skin.label, display_name: Label skin, tabify: true }

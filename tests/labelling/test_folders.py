@@ -2,18 +2,17 @@ import shutil
 
 import numpy as np
 import pytest
-from labelled import masks_folder, save, scene
+from labelled import masks_folder, save, save_work, scene
 
 from napari_skin import SkinError
 from napari_skin.labelling.folders import find_labelled, photographs_to_label
-from napari_skin.labelling.saved import LabelFile, Labelling
 
 IMAGE, LABELS = scene(0)
 MASK = (LABELS == 1).astype(np.uint8) * 255
 
 
 def label(path):
-    return LabelFile(save(path, IMAGE), IMAGE).save(Labelling(LABELS))
+    return save_work(save(path, IMAGE), IMAGE, LABELS)
 
 
 def test_subfolders_are_subsets(tmp_path):

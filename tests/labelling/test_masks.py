@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from labelled import save, scene, turned
+from labelled import save, save_work, scene, turned
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from napari_skin import SkinError, SkinWarning
 from napari_skin.labelling.growing import soft_mask
 from napari_skin.labelling.masks import labels_from_mask, read_mask
-from napari_skin.labelling.saved import LabelFile, Labelling
 
 SKIN = np.hypot(*np.mgrid[-30:50, -40:80]) < 25
 WHITE, LABELS = SKIN.astype(np.uint8) * 255, np.where(SKIN, 1, 2)
@@ -71,7 +70,7 @@ def test_a_lossless_128_is_unsure(tmp_path):
 
 
 def test_saved_labels_among_masks_keep_their_meaning(tmp_path):
-    path = LabelFile(tmp_path / "a.png", scene(0)[0]).save(Labelling(SKIN))
+    path = save_work(tmp_path / "a.png", scene(0)[0], SKIN)
     assert np.array_equal(read_mask(path), SKIN)
 
 

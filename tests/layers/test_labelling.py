@@ -8,7 +8,7 @@ from labelled import SKIN_AT, SKY_AT, save, scene, scenes, turned
 
 import napari_skin as ns
 from napari_skin.labelling.folders import find_labelled
-from napari_skin.labelling.saved import LabelFile
+from napari_skin.labelling.work import SavedWork
 from napari_skin.layers.labelling import is_skin_labelling, paint, skin_labels
 from napari_skin.layers.labelling_seeds import label_region, save_labels, show_soft_mask
 from napari_skin.layers.opening import add_photograph
@@ -58,9 +58,9 @@ def test_an_undone_click_is_not_a_saved_seed(model_viewer, tmp_path):
     label_region(model_viewer, SKIN_AT)
     label_region(model_viewer, SKY_AT, value=2).undo()
     save_labels(model_viewer)
-    saved = LabelFile(tmp_path / "a.png", IMAGE).load()
-    assert [(seed.row, seed.column) for seed in saved.seeds] == [SKIN_AT]
-    assert saved.labels.max() == 1
+    saved = SavedWork(tmp_path / "a.png", IMAGE)
+    assert [(seed.row, seed.column) for seed in saved.record.seeds] == [SKIN_AT]
+    assert saved.read("labels").max() == 1
 
 
 def test_a_script_that_just_ends_keeps_its_labels(tmp_path):

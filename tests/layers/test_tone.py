@@ -26,12 +26,13 @@ def test_a_file_that_napari_opened_sideways_gives_the_same_numbers(model_viewer,
     pd.testing.assert_frame_equal(show_tone(model_viewer).metadata["skin_tone"], expected)
 
 
-def test_finding_again_over_edits_can_be_undone(model_viewer, portrait):
+def test_edited_regions_stand_and_finding_anew_can_be_undone(model_viewer, portrait):
     model_viewer.add_image(portrait)
     regions = show_tone(model_viewer)
     regions.paint((300, 300), 5)
     edited = regions.data.copy()
-    assert show_tone(model_viewer).data.max() == 1
+    assert show_tone(model_viewer).data.max() == 5
+    assert show_tone(model_viewer, use_work=False).data.max() == 1
     regions.undo()
     np.testing.assert_array_equal(regions.data, edited)
 

@@ -5,7 +5,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
 import napari_skin as ns
-from napari_skin.labelling.saved import LabelFile
+from napari_skin.labelling.work import SavedWork
 from napari_skin.layers.labelling import is_skin_labelling
 
 IMAGE, LABELS = scene(0)
@@ -91,7 +91,7 @@ def test_stepping_through_a_folder_saves_and_restores(screen, folder):
     screen.type_value(panel.tolerance.box, 15)
     screen.click_canvas(*SKY_AT)
     screen.qtbot.waitUntil(lambda: "2 labelled" in panel.browser.tally.text())
-    assert LabelFile(folder / "a.png", scene(1)[0]).load().labels[SKY_AT] == 1
+    assert SavedWork(folder / "a.png", scene(1)[0]).read("labels")[SKY_AT] == 1
     screen.click(panel.browser.previous_button)
     assert first.any()
     assert np.array_equal(labels_in(screen).data, first)
@@ -108,17 +108,17 @@ def test_labels_that_cannot_be_saved_stay_open(screen, folder, monkeypatch):
     screen.answer_dialogs(folder)
     screen.click(panel.browser.folder_button)
 
-    def full(*_):
+    def full(*_, **__):
         raise ns.SkinError("The disk is full.")
 
     with monkeypatch.context() as patched:
-        patched.setattr(LabelFile, "save", full)
+        patched.setattr(SavedWork, "write", full)
         screen.click_canvas(*SKIN_AT)
         screen.click(panel.browser.next_button)
         assert "not saved. The disk is full" in panel.status.message.text()
-        assert (labels_in(screen).data.any(), panel.keep_button.isVisible()) == (True, True)
+        assert (labels_in(screen).data.any(), panel.work.keep_button.isVisible()) == (True, True)
     screen.click(panel.browser.next_button)
-    assert LabelFile(folder / "a.jpg", ns.read_image(folder / "a.jpg")).load().labels.any()
+    assert SavedWork(folder / "a.jpg", ns.read_image(folder / "a.jpg")).read("labels").any()
 
 
 def test_a_layer_without_a_file_and_a_clean_end(screen, tmp_path):
@@ -126,9 +126,9 @@ def test_a_layer_without_a_file_and_a_clean_end(screen, tmp_path):
     callbacks = list(screen.viewer.mouse_drag_callbacks)
     panel = screen.open("Label skin")
     screen.click_canvas(45, 30)
-    assert panel.saving.text().startswith("Not saved")
+    screen.qtbot.waitUntil(lambda: "has no file" in panel.work.note.text())
     screen.answer_dialogs(tmp_path)
-    screen.click(panel.keep_button)
+    screen.click(panel.work.keep_button)
     assert ns.train(tmp_path).trained_on.skin_pixels == ns.grow_region(IMAGE, SKIN_AT).sum()
     screen.viewer.window.remove_dock_widget(panel)
     assert list(screen.viewer.mouse_drag_callbacks) == callbacks

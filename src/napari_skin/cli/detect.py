@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from napari_skin.cli.batches import OutFolder, Overwrite, Paths, Scheduler, each_result, list_photographs
-from napari_skin.cli.reporting import counted, finish, say, wrong_call
+from napari_skin.cli.reporting import complain, counted, finish, say, wrong_call
 from napari_skin.models.names import DEFAULT_OVERLAY, DETECTORS
 
 
@@ -21,6 +21,13 @@ def detect(
         float | None,
         typer.Option(help="The boundary: higher takes in more as skin. By default, the model's own."),
     ] = None,
+    use_work: Annotated[
+        bool,
+        typer.Option(
+            "--work/--no-work",
+            help="Heed the skin labels and the edited mask that you saved with each photograph.",
+        ),
+    ] = True,
     overwrite: Overwrite = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -34,12 +41,15 @@ def detect(
 
     with wrong_call():
         detector = load_detector(model) if rho is None else load_detector(model).with_rho(rho)
-    work = partial(detect_file, out=out.absolute(), detector=detector, overwrite=overwrite)
+    work = partial(detect_file, out=out.absolute(), detector=detector, overwrite=overwrite, use_work=use_work)
     done, spared = 0, Spared()
     for found, detected in each_result(work, listing, "Detecting", scheduler):
         done += 1
         spared.add(detected.spared)
-        say(f"{found}: {MONOCHROME if detected.monochrome else f'{detected.share:.1%} skin'}")
+        share = MONOCHROME if detected.monochrome and not detected.share else f"{detected.share:.1%} skin"
+        say(f"{found}: {share}" + f", by your {detected.work}" * bool(detected.work))
+        for remark in detected.remarks:
+            complain(f"Note: {remark}")
     if done:
         say(f"Wrote a mask and an overlay for {counted(done, 'photograph')} in {out}")
     spared.warn()

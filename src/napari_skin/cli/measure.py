@@ -30,6 +30,12 @@ def measure(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Also write the regions, as label pictures."),
     ] = None,
+    use_work: Annotated[
+        bool,
+        typer.Option(
+            "--work/--no-work", help="Heed the labels, mask and regions that you saved with each photograph."
+        ),
+    ] = True,
     overwrite: Overwrite = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -51,6 +57,7 @@ def measure(
             by=by,
             palette=swatches,
             masks=masks,
+            use_work=use_work,
             overwrite=overwrite,
             client=client,
             progress=progress,
@@ -81,4 +88,8 @@ def measure(
     say(
         f"Measured {counted(measured, 'region')} and skipped {len(table) - measured:,}. Wrote {out} and {page}"
     )
+    if guided := table["file"][table["work"] != ""].nunique():
+        say(
+            f"Your saved work shaped {counted(guided, 'photograph')}: see the column “work”. --no-work leaves it out."
+        )
     finish(survey.faults)

@@ -12,6 +12,7 @@ from napari_skin.colorimetry.pixels import Floats, as_dask, check_image
 from napari_skin.detection.detectors import Automatic, Scorer
 from napari_skin.detection.planes import Planes
 from napari_skin.errors import SkinWarning
+from napari_skin.labelling.corrections import Corrections
 from napari_skin.models.base import check_rho
 
 
@@ -46,7 +47,7 @@ def detect_skin(image: ArrayLike, *, labels: ArrayLike | None = None, rho: float
     rho = check_rho(rho)
 
     def score(pixels: ArrayLike, plane: tuple[int, ...]) -> Floats:
-        scorer = Scorer(check_image(pixels), Automatic(rho), planes.labels_at(plane))
+        scorer = Scorer(check_image(pixels), Automatic(rho), Corrections(planes.labels_at(plane)))
         if scorer.monochrome:
             warnings.warn(MONOCHROME, SkinWarning, stacklevel=3)
         return scorer.probability()

@@ -1,6 +1,7 @@
 """The automatic detector beside the fixed models, and one photograph under either."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from napari_skin.colorimetry.monochrome import is_monochrome
 from napari_skin.colorimetry.pixels import Array, Floats, check_image
 from napari_skin.detection.refinement import matte_of
 from napari_skin.faces.scan import scan
+from napari_skin.labelling.corrections import NONE, Corrections
 from napari_skin.labelling.pairs import check_labels
 from napari_skin.models.base import SkinModel, check_rho
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.models.names import AUTOMATIC
-from napari_skin.models.tiles import WHOLE, Extent, TileScorer
+from napari_skin.models.tiles import WHOLE, Extent, TileScorer, pixel_centres
+from napari_skin.photos.resizing import nearest
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,14 @@ def load_detector(detector: DetectorLike) -> Detector:
 class Scorer:
     """It studies the photograph once, so that another rho or a finer tile costs one pass over the pixels."""
 
-    def __init__(self, image: Array, detector: Detector, labels: Array | None = None) -> None:
+    def __init__(self, image: Array, detector: Detector, corrections: Corrections = NONE) -> None:
         self.image, self._rho = image, detector.rho
         self.monochrome = is_monochrome(image)
-        self._score = None if self.monochrome else detector.scorer(image, labels)
+        self._score: TileScorer | None = None
+        if corrections.mask is not None:
+            self._score = partial(_as_edited, corrections.mask)
+        elif not self.monochrome:
+            self._score = detector.scorer(image, corrections.labels)
 
     def probability(
         self, rho: float | None = None, tile: Array | None = None, extent: Extent = WHOLE
@@ -80,6 +87,10 @@ class Scorer:
         if self._score is None:
             return np.zeros(pixels.shape[:2], np.float32)
         return self._score(pixels, boundary, extent)
+
+
+def _as_edited(mask: Array, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:
+    return (nearest(mask, *pixel_centres(pixels.shape, extent)) > 0).astype(np.float32)
 
 
 def skin_share(probability: Floats) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
+from napari_skin.labelling.corrections import NONE, saved_corrections
 from napari_skin.photos.outputs import Spared, write_outputs
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.photos.reading import read_image
@@ -17,11 +18,18 @@ class Detected:
     monochrome: bool
     overlay: Path
     spared: Spared
+    work: str
+    """What of the user's saved work shaped the mask, in words."""
+    remarks: list[str]
 
 
-def detect_file(found: Found, *, out: Path, detector: Detector, overwrite: bool = False) -> Detected:
+def detect_file(
+    found: Found, *, out: Path, detector: Detector, overwrite: bool = False, use_work: bool = True
+) -> Detected:
     """Write NAME.mask.png and NAME.overlay.jpg under ``out``."""
-    scorer = Scorer(read_image(found.path), detector)
+    picture = read_image(found.path)
+    corrections, remarks = saved_corrections(found.path, picture, detector.name) if use_work else (NONE, [])
+    scorer = Scorer(picture, detector, corrections)
     probability = scorer.probability()
     mask, overlay = found.output(out, "mask.png"), found.output(out, "overlay.jpg")
     contents = {
@@ -29,4 +37,6 @@ def detect_file(found: Found, *, out: Path, detector: Detector, overwrite: bool 
         overlay: encode_picture(overlay, draw_overlay(scorer.image, probability)),
     }
     spared = write_outputs(contents, overwrite=overwrite)
-    return Detected(skin_share(probability), scorer.monochrome, overlay, spared)
+    return Detected(
+        skin_share(probability), scorer.monochrome, overlay, spared, corrections.on_the_mask, remarks
+    )

@@ -13,7 +13,7 @@ from numpy import float32 as f32
 from napari_skin.colorimetry.pixels import Array, Floats, levels, read_only, to_uint8
 from napari_skin.colorimetry.vector_maths import exp2
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
-from napari_skin.models.tiles import WHOLE, Extent
+from napari_skin.models.tiles import WHOLE, Extent, pixel_centres
 from napari_skin.photos.resizing import nearest
 from napari_skin.runtime.compiled import inline, kernel
 from napari_skin.runtime.threads import map_bands
@@ -51,9 +51,7 @@ class Matte:
     def probability(self, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:
         """Each pixel is scored alone, so tiles join without seams. ``rho`` multiplies the odds of skin."""
         height, width = pixels.shape[:2]
-        top, left, bottom, right = extent
-        down = top + (np.arange(height) + 0.5) * ((bottom - top) / height)
-        across = left + (np.arange(width) + 0.5) * ((right - left) / width)
+        down, across = pixel_centres(pixels.shape, extent)
         rows = _between(down * self.reach[0], self.coefficients.shape[1])
         columns = _between(across * self.reach[1], self.coefficients.shape[2])
         out = np.empty((height, width), np.float32)

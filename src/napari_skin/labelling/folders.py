@@ -12,13 +12,15 @@ from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.masks import read_mask
 from napari_skin.labelling.pairs import Pair
-from napari_skin.labelling.saved import LabelFile, saved_labels
+from napari_skin.labelling.records import LABELS, labelled_names
+from napari_skin.labelling.work import SavedWork
 from napari_skin.photos.provenance import Provenance, is_output, provenance_of
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import LABELS_FOLDER, find_photographs, walk
 from napari_skin.runtime.files import PathLike
+from napari_skin.runtime.paths import is_folder, why_no_folder
 
 _IMAGES, _MASKS = "images", "masks"
 _MASK_ENDINGS = ("", ".mask", "_mask", "-mask")
@@ -31,12 +33,12 @@ def find_labelled(folder: PathLike) -> list[Pair]:
     both, name ``masks`` or ``skin-labels`` itself to choose.
     """
     root = Path(folder).expanduser().absolute()
-    if not root.is_dir():
-        raise SkinError(f"{root}: {'not a folder' if root.exists() else 'no such folder'}.")
+    if reason := why_no_folder(root):
+        raise SkinError(f"{root}: {reason}.")
     root = root.resolve() if ".." in root.parts else root
     if root.name == LABELS_FOLDER:
         pairs = [
-            _saved(root.parent / name, files) for name, files in sorted(saved_labels(root.parent).items())
+            _saved(root.parent / name, file) for name, file in sorted(labelled_names(root.parent).items())
         ]
     elif images := _twin(root, _MASKS, _IMAGES):
         pairs = list(_pairs_under(images, use_saved=False))
@@ -71,7 +73,7 @@ def _twin(folder: Path, own: str, other: str) -> Path | None:
     for above in (folder, *folder.parents):
         if above.name.lower() == own:
             for spelling in (other, other.title(), other.upper()):
-                if (above.parent / spelling).is_dir():
+                if is_folder(above.parent / spelling):
                     return above.parent / spelling / folder.relative_to(above)
     return None
 
@@ -82,7 +84,7 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
         here = root / below
         if not _holds_photographs(here):
             continue
-        saved = saved_labels(here) if use_saved else {}
+        saved = labelled_names(here) if use_saved else {}
         masks = _twin(here, _IMAGES, _MASKS)
         names = [f.name for f in files if is_photograph(f.name) and not is_output(Path(f))] if masks else []
         drawn, generated = _masks_in(masks) if masks else ([], [])
@@ -157,15 +159,17 @@ def _read_masked(photograph: Path, mask: Path) -> tuple[Array, Array]:
     return read_image(photograph), read_mask(mask, photograph)
 
 
-def _saved(photograph: Path, candidates: list[Path]) -> Pair:
+def _saved(photograph: Path, labels_file: Path) -> Pair:
     def read() -> tuple[Array, Array]:
         if not photograph.exists():
-            raise SkinError(f"{candidates[0]}: its photograph, {photograph}, is missing.")
+            raise SkinError(f"{labels_file}: its photograph, {photograph}, is missing.")
         picture = read_image(photograph)
-        file = LabelFile(photograph, picture)
-        if (labelling := file.load(candidates)) is None:
-            raise SkinError(file.passed_over[0])
-        return picture, labelling.labels
+        work = SavedWork(photograph, picture)
+        if (labels := work.read(LABELS)) is None:
+            raise SkinError(
+                next(iter(work.passed_over), f"{labels_file}: these are a different picture's labels.")
+            )
+        return picture, labels
 
     return Pair(str(photograph), read)
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.detection.detectors import DetectorLike
+from napari_skin.layers.current import current_if_any
 from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.marks import RESULT_KEY
 from napari_skin.layers.overlays import OverlayMaker
-from napari_skin.layers.photo import RESULT_KEY, Photo
+from napari_skin.layers.photo import Photo
 from napari_skin.layers.probability import overlay_maker
 from napari_skin.layers.results import find_result, on_plane, remove_layers, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
@@ -38,7 +40,10 @@ def compare_models(
     *,
     rho: float | None = None,
 ) -> list[Layer]:
-    """Lay the overlays of ``models`` (by default, all) side by side, until `end_comparison`."""
+    """Lay the overlays of ``models`` (by default, all) side by side, until `end_comparison`.
+
+    None heeds the user's work, so that they compare fairly.
+    """
     return [add_tile(viewer, tile) for tile in draw_tiles(comparison_makers(viewer, layer, models), rho)]
 
 
@@ -47,7 +52,7 @@ def comparison_makers(
 ) -> list[OverlayMaker]:
     chosen = [AUTOMATIC, *shelf_of(viewer).names] if models is None else models
     photo = Photo.of(viewer, layer)
-    return [overlay_maker(viewer, photo, model) for model in chosen]
+    return [overlay_maker(viewer, photo, model, use_work=False) for model in chosen]
 
 
 def draw_tiles(
@@ -104,6 +109,8 @@ def end_comparison(viewer: Viewer) -> None:
     for layer in viewer.layers:
         if str(layer.unique_id) in before["hidden"]:
             layer.visible = True
+    if current := current_if_any(viewer):  # another photograph may have been chosen meanwhile
+        current.tidy()
     viewer.reset_view()
 
 

@@ -11,12 +11,12 @@ from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import SKIN
 from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric, grow_window, seed_pixel, soft_mask
-from napari_skin.labelling.saved import Growth, Seed
+from napari_skin.labelling.records import LABELS, Growth, Seed
 from napari_skin.layers.handles import Layer, Viewer
-from napari_skin.layers.labelling import paint, skin_labels
-from napari_skin.layers.labelling_files import keeper_of
+from napari_skin.layers.labelling import labels_keeper, paint, skin_labels
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import on_plane, show_result
+from napari_skin.layers.work import keepers_of
 from napari_skin.runtime.files import PathLike
 
 SOFT_MASK_ROLE = "soft mask"
@@ -51,7 +51,7 @@ class SeedPainter:
 
     def __init__(self, labels_layer: Layer) -> None:
         self.layer = labels_layer
-        self._keeper = keeper_of(labels_layer)
+        self._keeper = labels_keeper(labels_layer)
         self._last: Grown | None = None
         self._left_behind = np.empty(0)
         self._has_step = False
@@ -146,17 +146,20 @@ def show_soft_mask(
 def save_labels(
     viewer: Viewer, layer: Layer | str | None = None, folder: PathLike | None = None
 ) -> list[Path]:
-    """Save a photograph's skin labels now, and return their files.
+    """Save the work on a photograph now, and return the files of its skin labels.
 
     A stack, or a photograph without a file, needs a ``folder``. It gets a copy of each labelled plane, and
     later edits are saved there too.
     """
-    keeper = keeper_of(skin_labels(viewer, layer))
+    photo = Photo.of(viewer, layer)
+    work = labels_keeper(skin_labels(viewer, photo.layer)).work
     if folder is not None:
-        keeper.keep_in(Path(folder).expanduser().absolute())
-    elif not keeper.has_home:
+        work.keep_in(Path(folder).expanduser().absolute())
+    elif not work.has_home(photo):
         raise SkinError("This photograph has no file of its own, so name a folder to save its labels in.")
-    return keeper.save()
+    for keeper in keepers_of(viewer, photo.layer):
+        keeper.save(again=folder is not None)
+    return work.files(LABELS)
 
 
 def _checked_seed(photo: Photo, position: tuple[float, float], value: Any, **growth: Any) -> Seed:

@@ -1,6 +1,7 @@
 """A photograph's skin probability, worked out on any thread and ready to become a layer."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from napari_skin.colorimetry.pixels import Array, Floats, as_dask
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
+from napari_skin.labelling.corrections import Corrections
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import on_plane
 from napari_skin.runtime.progress import Progress, no_progress
@@ -25,15 +27,19 @@ class Overlay:
     data: Any
     """For the layer: an array, or a pyramid of lazy ones."""
     whole_stack: bool
+    work: str
+    """What of the user's work shaped it, in words."""
 
 
 class OverlayMaker:
     """Makes one photograph's overlay under one detector, at any rho."""
 
-    def __init__(self, photo: Photo, detector: Detector, labels: Array | None = None) -> None:
+    def __init__(
+        self, photo: Photo, detector: Detector, corrections: Callable[[], Corrections] = Corrections
+    ) -> None:
         self.photo = photo
         self._detector = detector
-        self._labels = labels
+        self._read_corrections = corrections
 
     def make(
         self, rho: float | None = None, *, all_planes: bool = False, progress: Progress = no_progress
@@ -51,12 +57,23 @@ class OverlayMaker:
             data = self._lazy_stack(rho)
         name = self._detector.name
         return Overlay(
-            photo, name, probability, skin_share(probability), self._scorer.monochrome, data, whole_stack
+            photo,
+            name,
+            probability,
+            skin_share(probability),
+            self._scorer.monochrome,
+            data,
+            whole_stack,
+            self._corrections.on_the_mask,
         )
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.photo.pixels, self._detector, self._labels)
+        return Scorer(self.photo.pixels, self._detector, self._corrections)
+
+    @cached_property
+    def _corrections(self) -> Corrections:
+        return self._read_corrections()
 
     def _scorer_at(self, plane: tuple[int, ...]) -> Scorer:
         return (

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 
 from napari_skin.colorimetry.pixels import Array, as_dask, check_image
 from napari_skin.errors import SkinError
+from napari_skin.layers.current import current_if_any
 from napari_skin.layers.file_colours import FileColours, file_colours
 from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.marks import is_photograph, photograph_of
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.stored import CHANNELS, MAX_PIXELS
 
-RESULT_KEY = "napari-skin"
-"""In a layer's metadata, marks it as one of our results."""
 PATH_KEY = "napari-skin path"
 """In a layer's metadata, the file that we read it from."""
 NO_PHOTOGRAPH = "Open a photograph to begin."
@@ -31,20 +31,21 @@ _LARGEST_WHOLE_PYRAMID = 50_000_000
 _COARSE_PIXELS = 4_200_000
 
 
-def is_photograph(layer: Layer) -> bool:
-    """Whether ``layer`` is an image of the user's, not a result."""
-    return isinstance(unwrap(layer), Image) and RESULT_KEY not in layer.metadata
-
-
 def photograph_layer(viewer: Viewer, layer: Layer | str | None = None) -> Layer:
-    """``layer``, given itself or by name; by default the selected photograph, or else the top one."""
+    """``layer``, given itself or by name; by default the current one.
+
+    That is the selected photograph or the selected result's, or else the one that widgets are on, or the top one.
+    """
     layers = unwrap(viewer).layers
     if isinstance(layer, str):
         if layer not in layers:
             raise SkinError(f"There is no layer named {layer!r}.")
         layer = layers[layer]
     if layer is None:
-        layer = next((c for c in (layers.selection.active, *reversed(layers)) if is_photograph(c)), None)
+        active, current = layers.selection.active, current_if_any(viewer)
+        owner = None if active is None else photograph_of(viewer, active)
+        wanted = (active, owner, None if current is None else current.layer, *reversed(layers))
+        layer = next(filter(is_photograph, wanted), None)
     if layer is None:
         raise SkinError(NO_PHOTOGRAPH)
     if not isinstance(unwrap(layer), Image):

@@ -1,24 +1,27 @@
 """Skin probability as a translucent layer, and its mask as Labels."""
 
 import warnings
-import zlib
+from dataclasses import replace
 
 import numpy as np
-from napari.utils import Colormap, CyclicLabelColormap
+from napari.utils import Colormap
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.detection.detectors import DetectorLike
 from napari_skin.errors import SkinWarning
+from napari_skin.labelling.corrections import EDITED_MASK
+from napari_skin.labelling.records import mask_part
 from napari_skin.layers.handles import Layer, Viewer
-from napari_skin.layers.labelling import find_skin_labels
+from napari_skin.layers.masks import MASK_ROLE, add_fresh_mask, restore_mask
 from napari_skin.layers.overlays import Overlay, OverlayMaker
-from napari_skin.layers.photo import RESULT_KEY, Photo
-from napari_skin.layers.results import find_result, on_plane, results_of, role_of, show_result
+from napari_skin.layers.photo import Photo
+from napari_skin.layers.results import on_plane, results_of, role_of, show_result
 from napari_skin.layers.shelf import shelf_of
+from napari_skin.layers.work import corrections_reader, keepers_of, warn_of, work_of
 from napari_skin.models.names import DEFAULT_OVERLAY
 from napari_skin.photos.overlay import OPACITY, RAMP_COLOURS, RAMP_STOPS
 
-PROBABILITY_ROLE, MASK_ROLE = "probability ", "mask "
+PROBABILITY_ROLE = "probability "
 
 
 def show_probability(
@@ -28,12 +31,16 @@ def show_probability(
     *,
     rho: float | None = None,
     all_planes: bool = False,
+    use_work: bool = True,
 ) -> Layer:
     """Lay a photograph's skin probability over it, and return that layer.
 
-    Its ``metadata["skin_share"]`` is the share of the shown plane that is skin.
+    Its ``metadata["skin_share"]`` is the share of the shown plane that is skin. With ``use_work``, an edited
+    mask is shown as it is, and skin labels steer the automatic detector; ``metadata["work"]`` says which did.
     """
-    return add_overlay(viewer, _overlay(viewer, layer, model, rho, all_planes))
+    return add_overlay(
+        viewer, _made(overlay_maker(viewer, Photo.of(viewer, layer), model, use_work), rho, all_planes)
+    )
 
 
 def show_mask(
@@ -43,15 +50,34 @@ def show_mask(
     *,
     rho: float | None = None,
     all_planes: bool = False,
+    use_work: bool = True,
 ) -> Layer:
-    """Add a photograph's skin mask as an editable Labels layer, and return it."""
-    return add_mask(viewer, _overlay(viewer, layer, model, rho, all_planes))
+    """Add a photograph's skin mask as an editable Labels layer, and return it.
+
+    With ``use_work``, a mask that was edited and saved comes back in its place.
+    """
+    return add_mask(
+        viewer, _made(mask_maker(viewer, Photo.of(viewer, layer), model, use_work), rho, all_planes)
+    )
 
 
-def overlay_maker(viewer: Viewer, photo: Photo, model: DetectorLike) -> OverlayMaker:
-    """The photograph's skin labels, if it has any, steer the automatic detector."""
-    detector, labels = shelf_of(viewer).detector(model), find_skin_labels(viewer, photo.layer)
-    return OverlayMaker(photo, detector, None if labels is None else photo.from_layer(labels.data))
+def overlay_maker(viewer: Viewer, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
+    detector = shelf_of(viewer).detector(model)
+    if not use_work:
+        return OverlayMaker(photo, detector)
+    return OverlayMaker(photo, detector, corrections_reader(viewer, photo, detector.name))
+
+
+def mask_maker(viewer: Viewer, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
+    """Asking again while the edited mask is open gives a fresh one."""
+    detector = shelf_of(viewer).detector(model)
+    is_open = any(
+        keeper.layer.visible for keeper in keepers_of(viewer, photo.layer, mask_part(detector.name))
+    )
+    if not (use_work and is_open):
+        return overlay_maker(viewer, photo, model, use_work)
+    read = corrections_reader(viewer, photo, detector.name)
+    return OverlayMaker(photo, detector, lambda: replace(read(), mask=None))
 
 
 def add_overlay(viewer: Viewer, overlay: Overlay) -> Layer:
@@ -68,57 +94,39 @@ def add_overlay(viewer: Viewer, overlay: Overlay) -> Layer:
         opacity=OPACITY,
         rgb=False,
     )
-    shown.metadata["skin_share"] = overlay.share
-    _show_only(viewer, overlay, shown)
+    shown.metadata.update(skin_share=overlay.share, work=overlay.work)
+    hide_overlays(viewer, overlay.photo.layer, but=shown)
     return shown
 
 
 def add_mask(viewer: Viewer, overlay: Overlay) -> Layer:
-    """A mask that the user has edited is left alone, and the new one is added beside it."""
-    role, whole_stack = (
-        MASK_ROLE + overlay.model_name,
-        overlay.whole_stack and isinstance(overlay.data, np.ndarray),
-    )
-    scores = overlay.data if whole_stack else on_plane(overlay.photo, overlay.probability)
-    mask = np.greater_equal(scores, 0.5, order="C").view(np.uint8)
-    old = find_result(viewer, overlay.photo.layer, role)
-    if (
-        old is not None
-        and zlib.crc32(np.ascontiguousarray(old.data).data) != old.metadata[RESULT_KEY]["checksum"]
-    ):
-        old.metadata[RESULT_KEY]["role"] = f"edited {role}"
-    elif old is not None:
-        viewer.layers.remove(old)  # new data would keep the old undo history
-    shown = show_result(
-        viewer,
-        overlay.photo,
-        role,
-        "labels",
-        mask,
-        name=f"Mask: {overlay.model_name}",
-        whole_stack=whole_stack,
-        colormap=CyclicLabelColormap(["transparent", "#00d9f2", "#a06bff", "#3fd6a5"]),
-        opacity=0.55,
-    )
-    shown.metadata[RESULT_KEY]["checksum"] = zlib.crc32(mask.data)
-    _show_only(viewer, overlay, shown)
+    photo, part = overlay.photo, mask_part(overlay.model_name)
+    if overlay.work == EDITED_MASK:
+        edited = [k for k in keepers_of(viewer, photo.layer, part) if k.is_edited(photo.plane)]
+        saved = None if edited else work_of(photo.layer).saved(photo).read(part)
+        shown = edited[-1].layer if saved is None else restore_mask(viewer, photo, part, saved)
+    else:
+        whole_stack = overlay.whole_stack and isinstance(overlay.data, np.ndarray)
+        scores = overlay.data if whole_stack else on_plane(photo, overlay.probability)
+        mask = np.greater_equal(scores, 0.5, order="C").view(np.uint8)
+        shown = add_fresh_mask(viewer, photo, overlay.model_name, mask, whole_stack)
+    shown.metadata["work"] = overlay.work
+    hide_overlays(viewer, overlay.photo.layer, but=shown)
     viewer.layers.selection.active = shown
     return shown
 
 
-def _overlay(
-    viewer: Viewer, layer: Layer | str | None, model: DetectorLike, rho: float | None, all_planes: bool
-) -> Overlay:
-    overlay = overlay_maker(viewer, Photo.of(viewer, layer), model).make(rho, all_planes=all_planes)
+def _made(maker: OverlayMaker, rho: float | None, all_planes: bool) -> Overlay:
+    overlay = maker.make(rho, all_planes=all_planes)
+    if saved := work_of(maker.photo.layer).known(maker.photo.plane):
+        warn_of(saved)
     if overlay.monochrome:
         warnings.warn(MONOCHROME, SkinWarning, stacklevel=3)
     return overlay
 
 
-def _show_only(viewer: Viewer, overlay: Overlay, shown: Layer) -> None:
+def hide_overlays(viewer: Viewer, image_layer: Layer, but: Layer | None = None) -> None:
     """Overlays on top of each other cannot be read."""
-    for layer in results_of(viewer, overlay.photo.layer):
-        if str(role_of(layer)).startswith((PROBABILITY_ROLE, MASK_ROLE)) and layer.visible != (
-            layer is shown
-        ):
-            layer.visible = layer is shown
+    for layer in results_of(viewer, image_layer):
+        if str(role_of(layer)).startswith((PROBABILITY_ROLE, MASK_ROLE)) and layer.visible != (layer is but):
+            layer.visible = layer is but

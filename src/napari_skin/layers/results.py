@@ -10,8 +10,10 @@ import napari.layers
 import numpy as np
 
 from napari_skin.layers.canvas_guard import guard_canvas
+from napari_skin.layers.current import current_if_any
 from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.photo import RESULT_KEY, Photo
+from napari_skin.layers.marks import RESULT_KEY
+from napari_skin.layers.photo import Photo
 
 _TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
 _FOLLOWER = "napari_skin_follower"  # napari holds callbacks weakly, so the result keeps its follower alive
@@ -31,12 +33,6 @@ def results_of(viewer: Viewer, image_layer: Layer) -> list[Layer]:
 
 def find_result(viewer: Viewer, image_layer: Layer, role: str) -> Layer | None:
     return next((layer for layer in results_of(viewer, image_layer) if role_of(layer) == role), None)
-
-
-def photograph_of(viewer: Viewer, result: Layer) -> Layer | None:
-    """The photograph that a result belongs to, if it is still open."""
-    owner = result.metadata.get(RESULT_KEY, {}).get("image")
-    return next((layer for layer in unwrap(viewer).layers if str(layer.unique_id) == owner), None)
 
 
 def remove_results(viewer: Viewer, image_layer: Layer, role_prefix: str = "") -> None:
@@ -79,9 +75,12 @@ def show_result(
 
     ``data`` lies on the layer: see `on_plane`, `empty_labels` and `Photo.box_on_layer`; an image's list is a
     pyramid. ``name`` and ``style``
-    apply only to a new layer, so the user's changes last. The selection stays as it is.
+    apply only to a new layer, so the user's changes last. The selection stays as it is, unless widgets are on
+    another photograph: then they come to this one.
     """
     guard_canvas(viewer := unwrap(viewer))
+    if (current := current_if_any(viewer)) is not None and photo.layer in viewer.layers:
+        current.choose(photo.layer)
     layer = find_result(viewer, photo.layer, role)
     multiscale = kind == "image" and isinstance(data, list)
     pixels = data[0] if multiscale else data

@@ -4,7 +4,9 @@ from typing import Any
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.faces.face import BOX_COLOUR, Face
+from napari_skin.layers.current import current_if_any
 from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.marks import is_photograph
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import remove_layers, results_of, role_of, show_result
@@ -70,4 +72,5 @@ def _make_room(viewer: Viewer) -> None:
         if {role_of(result) for result in results} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
             remove_layers(viewer, [*results, layer])
     for layer in viewer.layers:
-        layer.visible = False
+        if is_photograph(layer) or current_if_any(viewer) is None:  # or its results come back with it
+            layer.visible = False

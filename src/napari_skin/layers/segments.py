@@ -15,8 +15,9 @@ from napari_skin.faces.tables import face_table
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling import paint, skin_labels
+from napari_skin.layers.marks import photograph_of
 from napari_skin.layers.photo import Photo, Plane
-from napari_skin.layers.results import find_result, photograph_of, role_of, show_result
+from napari_skin.layers.results import find_result, role_of, show_result
 from napari_skin.layers.segments_work import (
     OUTLINE,
     PICKED_OUTLINE,

@@ -1,6 +1,6 @@
 """Regions of skin as an editable Labels layer, and the measurement of any Labels layer."""
 
-import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,15 +11,21 @@ from napari.utils import CyclicLabelColormap
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import NOT_SKIN
+from napari_skin.labelling.corrections import REGION_KIND, REGION_REASONS, Corrections
+from napari_skin.labelling.records import REGIONS
 from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.keeping import Keeper, keeper_of
 from napari_skin.layers.labelling import is_skin_labelling
-from napari_skin.layers.photo import RESULT_KEY, Photo, Plane
-from napari_skin.layers.results import empty_labels, find_result, photograph_of, role_of, show_result
+from napari_skin.layers.marks import RESULT_KEY, photograph_of
+from napari_skin.layers.photo import Photo, Plane
+from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
+from napari_skin.layers.work import corrections_reader, warn_of, work_of
+from napari_skin.models.names import AUTOMATIC
 from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.tone.measuring import as_table, declined, led_by, measure_labels
 from napari_skin.tone.modes import DEFAULT_BY, By
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
-from napari_skin.tone.regions import Regions, find_regions
+from napari_skin.tone.regions import EDITED_REGIONS, Regions, find_regions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,11 +45,13 @@ def show_tone(
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
     all_planes: bool = False,
+    use_work: bool = True,
 ) -> Layer:
     """Measure a photograph under a Labels layer, and return that layer.
 
     Its ``metadata["skin_tone"]`` is the table of `measure`. Without ``labels``, the regions are found and
-    added as a layer. Of skin labels, the not-skin class is left out.
+    added as a layer. Of skin labels, the not-skin class is left out. With ``use_work``, edited regions stand, and
+    skin labels and an edited mask shape those that are found; ``metadata["work"]`` says which did.
     """
     swatches = None if palette is None else load_palette(palette)
     if labels is not None:
@@ -51,7 +59,11 @@ def show_tone(
         layer = photograph_of(viewer, labels) if layer is None else layer
     photo = Photo.of(viewer, layer)
     if labels is None:
-        labels = add_regions(viewer, photo, regions_of(photo, photo.planes(all_planes), by))
+        labels = add_regions(
+            viewer, photo, region_finder(viewer, photo, photo.planes(all_planes), by, use_work)(no_progress)
+        )
+        if saved := work_of(photo.layer).known(photo.plane):
+            warn_of(saved)
     labels.metadata["skin_tone"] = Measurable.of(photo, labels).table(swatches, all_planes)
     return labels
 
@@ -72,46 +84,86 @@ def label_colours(labels: Layer, values: Array) -> list[str]:
 def planes_without_regions(labels: Layer, photo: Photo, all_planes: bool) -> list[Plane]:
     """If these are automatic regions, the planes on which they are neither found nor painted yet."""
     wanted = photo.planes(all_planes) if role_of(labels) == _ROLE else []
-    return [plane for plane in wanted if plane not in _found(labels) and not labels.data[plane].any()]
+    keeper = keeper_of(labels)
+    return [plane for plane in wanted if keeper and not keeper.holds_work(plane)]
 
 
-def regions_of(
-    photo: Photo, planes: list[Plane], by: By, progress: Progress = no_progress
-) -> dict[Plane, Regions]:
-    found = {}
-    for done, plane in enumerate(planes):
-        progress(done, len(planes))
-        found[plane] = find_regions(photo.at_plane(plane).pixels, by)
-    return found
+def region_finder(
+    viewer: Viewer, photo: Photo, planes: list[Plane], by: By, use_work: bool
+) -> Callable[[Progress], dict[Plane, Regions]]:
+    """Make it on the main thread, and call it on any."""
+    waiting = [
+        (part, corrections_reader(viewer, part, AUTOMATIC, regions=True) if use_work else Corrections)
+        for part in map(photo.at_plane, reversed(planes))
+    ]
+
+    def find(progress: Progress) -> dict[Plane, Regions]:
+        found: dict[Plane, Regions] = {}
+        while waiting:  # each plane's pixels are let go when it is done
+            progress(len(found), len(planes))
+            part, read = waiting.pop()
+            found[part.plane] = find_regions(part.pixels, by, read())
+        return found
+
+    return find
 
 
 def add_regions(viewer: Viewer, photo: Photo, found: dict[Plane, Regions]) -> Layer:
-    """Regions that the user has edited are replaced as a step that napari can undo."""
-    layer = find_result(viewer, photo.layer, _ROLE)
-    if layer is None or layer.data.shape != (*photo.stack_shape, *photo.layer_shape):
-        layer = show_result(
-            viewer,
-            photo,
-            _ROLE,
-            "labels",
-            empty_labels(photo, np.uint16),
-            name=f"Tone regions: {photo.layer.name}",
-            whole_stack=True,
-            colormap=CyclicLabelColormap(colors=_COLOURS),
-            opacity=0.45,
-        )
-        layer.metadata[RESULT_KEY]["found"] = {}
+    """Edited regions give way to found ones as a step that napari can undo, and their saved file stays."""
+    keeper = _keeper(viewer, photo)
+    layer = keeper.layer
     for plane, regions in found.items():
+        layer.metadata["work"], part = regions.work, photo.at_plane(plane)
+        if regions.work == EDITED_REGIONS:
+            if not keeper.is_edited(plane) and (saved := keeper.work.saved(part).read(REGIONS)) is not None:
+                restore_regions(viewer, part, saved)
+            continue
+        keeper.save()
         old, new = layer.data[plane], np.ascontiguousarray(photo.to_layer(regions.labels))
-        if old.any() and _checksum(old) != _found(layer).get(plane, (None,))[0]:
-            changed = np.nonzero(old != new)
-            layer.data_setitem((*(np.full(len(changed[0]), at) for at in plane), *changed), new[changed])
-        else:
-            old[:] = new
-        _found(layer)[plane] = _checksum(new), regions.reasons
+        with keeper.resting():
+            if keeper.is_edited(plane):
+                changed = np.nonzero(old != new)
+                layer.data_setitem((*(np.full(len(changed[0]), at) for at in plane), *changed), new[changed])
+            else:
+                old[:] = new
+            keeper.given(plane, saved=False)
+        reasons = {str(label): why for label, why in regions.reasons.items()}
+        keeper.notes[plane] = {REGION_KIND: regions.kind, REGION_REASONS: reasons}
     layer.visible = True
     layer.refresh()
     return layer
+
+
+def restore_regions(viewer: Viewer, photo: Photo, saved: Array) -> Layer:
+    keeper = _keeper(viewer, photo)
+    with keeper.resting():
+        keeper.upright(photo.plane)[:] = saved
+        keeper.given(photo.plane, saved=True)
+    notes = keeper.work.saved(photo).record.notes
+    keeper.notes[photo.plane] = {key: notes[key] for key in (REGION_KIND, REGION_REASONS) if key in notes}
+    keeper.layer.metadata["work"] = EDITED_REGIONS
+    keeper.layer.refresh()
+    return keeper.layer
+
+
+def _keeper(viewer: Viewer, photo: Photo) -> Keeper:
+    layer = find_result(viewer, photo.layer, _ROLE)
+    if layer is not None and (keeper := keeper_of(layer)):
+        if layer.data.shape == (*photo.stack_shape, *photo.layer_shape):
+            return keeper
+        layer.metadata[RESULT_KEY]["role"] = f"earlier {_ROLE}"  # the photograph has new data
+    layer = show_result(
+        viewer,
+        photo,
+        _ROLE,
+        "labels",
+        empty_labels(photo, np.uint16),
+        name=f"Tone regions: {photo.layer.name}",
+        whole_stack=True,
+        colormap=CyclicLabelColormap(colors=_COLOURS),
+        opacity=0.45,
+    )
+    return Keeper(unwrap(viewer), work_of(photo.layer), REGIONS, photo, layer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +193,11 @@ class Measurable:
             own = photo.layer.world_to_data(labels.data_to_world((0,) * labels.ndim))[:-2]
             if tuple(np.rint(own)) != photo.plane:
                 raise SkinError(f"{labels.name} lies on another plane.")
-        reasons = {plane: reason for plane, (_, reason) in _found(labels).items()}
+        notes = keeper.notes if (keeper := keeper_of(labels)) else {}
+        reasons = {
+            plane: {int(label): why for label, why in note.get(REGION_REASONS, {}).items()}
+            for plane, note in notes.items()
+        }
         return cls(photo, data, is_skin_labelling(labels), reasons)
 
     def table(
@@ -185,13 +241,3 @@ def _check_lined_up(labels: Layer, size: tuple[int, int], photo: Photo) -> None:
                 f"{labels.name} does not line up with {photo.layer.name}. Give it the same scale, "
                 "translation and rotation."
             )
-
-
-def _found(labels: Layer) -> dict[Plane, tuple[int, dict[int, str]]]:
-    """For each plane whose regions were found: their checksum, and the reasons of `Regions`."""
-    found: dict[Plane, tuple[int, dict[int, str]]] = labels.metadata.get(RESULT_KEY, {}).get("found", {})
-    return found
-
-
-def _checksum(labels: Array) -> int:
-    return zlib.crc32(np.ascontiguousarray(labels).data)

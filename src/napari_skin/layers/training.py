@@ -14,8 +14,8 @@ from napari_skin.errors import SkinError
 from napari_skin.labelling.pairs import Pair
 from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling import is_skin_labelling
-from napari_skin.layers.photo import RESULT_KEY, Photo, is_photograph
-from napari_skin.layers.results import photograph_of
+from napari_skin.layers.marks import RESULT_KEY, is_photograph, photograph_of
+from napari_skin.layers.photo import Photo
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.base import SkinModel
 from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS

@@ -18,6 +18,10 @@ class Orientation:
     def from_exif(cls, code: object) -> Self:
         return cls(code in (5, 6, 7, 8), code in (3, 4, 7, 8), code in (2, 3, 6, 7))
 
+    @property
+    def exif(self) -> int:
+        return next(code for code in range(1, 9) if self.from_exif(code) == self)
+
     def upright(self, stored: Array) -> Array:
         return self._reversed(stored.swapaxes(0, 1) if self.swap else stored)
 

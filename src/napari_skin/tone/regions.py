@@ -1,7 +1,8 @@
 """Regions of plain skin to measure: each face's cheeks and forehead, or all the skin without its highlights."""
 
-from dataclasses import dataclass, field
-from typing import get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,10 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.colorimetry.pixels import Array, check_image, to_uint8
 from napari_skin.colorimetry.quartiles import CLIPPED
-from napari_skin.detection.refinement import matte_of
+from napari_skin.detection.detectors import Automatic, Scorer
 from napari_skin.errors import SkinError
+from napari_skin.faces.complexion import NO_BARE_SKIN
 from napari_skin.faces.scan import Scan, scan
 from napari_skin.faces.settings import LIKELY
+from napari_skin.labelling.classes import NOT_SKIN
+from napari_skin.labelling.corrections import NONE, REGION_KIND, REGION_REASONS, Corrections
 from napari_skin.runtime.threads import map_bands
 from napari_skin.tone.modes import DEFAULT_BY, By
 
@@ -21,6 +25,8 @@ Box = tuple[int, int, int, int]
 NO_SKIN = "No skin was found."
 NO_FACE = "No face was found."
 UNSURE_SKIN = "No face was found, and too little that is surely skin."
+ALL_ERASED = "Every region was erased by hand."
+EDITED_REGIONS = "edited regions"
 
 _SURE, _LEAST_SURE_SHARE = 0.95, 0.02
 _PATCHES_PER_SIDE = 24
@@ -33,10 +39,12 @@ class Regions:
     """From 1: faces from left to right, or all the skin."""
     kind: str = ""
     """Either "face" or "skin"."""
-    boxes: tuple[Box, ...] = ()
-    """Round each label, as (min_row, min_col, max_row, max_col)."""
+    boxes: tuple[Box | None, ...] = ()
+    """Round each label, as (min_row, min_col, max_row, max_col); None for a label that was erased."""
     reasons: dict[int, str] = field(default_factory=dict)
     """Why a face's label has no pixels; under label 0, why there is no region at all."""
+    work: str = ""
+    """What of the user's work shaped them, in words."""
 
 
 def skin_regions(image: ArrayLike, *, by: By = DEFAULT_BY) -> NDArray[np.uint16]:
@@ -59,16 +67,39 @@ def check_by(by: object) -> None:
         raise SkinError(f"Cannot measure by {by!r}. Choose from {', '.join(get_args(By))}.")
 
 
-def find_regions(picture: Array, by: By) -> Regions:
+def find_regions(picture: Array, by: By, corrections: Corrections = NONE) -> Regions:
+    """The user's edited regions, if they are of the kind that is asked for; else those found under the user's
+    labels or mask."""
     check_by(by)
+    if corrections.regions is not None and suits(str(corrections.notes.get(REGION_KIND, "")), by):
+        return edited_regions(corrections.regions, corrections.notes)
+    return replace(_found_regions(picture, by, corrections), work=corrections.on_the_mask)
+
+
+def suits(kind: str, by: By) -> bool:
+    return not kind or by == "auto" or (kind == "face") == (by == "faces")
+
+
+def edited_regions(labels: Array, notes: Mapping[str, Any]) -> Regions:
+    from scipy.ndimage import find_objects
+
+    reasons = {int(label): str(why) for label, why in notes.get(REGION_REASONS, {}).items() if int(label)}
+    spans = find_objects(labels, max(int(labels.max()), *reasons, 0))
+    boxes = tuple(None if s is None else (s[0].start, s[1].start, s[0].stop, s[1].stop) for s in spans)
+    kind = str(notes.get(REGION_KIND) or "skin")
+    return Regions(labels, kind, boxes, reasons if boxes else {0: ALL_ERASED}, EDITED_REGIONS)
+
+
+def _found_regions(picture: Array, by: By, corrections: Corrections) -> Regions:
     scanned, labels = scan(picture), np.zeros(picture.shape[:2], np.uint16)
     if by != "skin" and scanned.complexions:
-        return _face_regions(scanned, picture, labels)
+        return _face_regions(scanned, picture, labels, corrections)
     if scanned.monochrome or by == "faces":
         return Regions(labels, reasons={0: MONOCHROME if scanned.monochrome else NO_FACE})
-    probability = matte_of(scanned, picture.shape, None).probability(picture, 1)
+    probability = Scorer(picture, Automatic(), corrections).probability()
     skin = probability >= 0.5
-    if by == "auto" and skin.any() and np.count_nonzero(probability >= _SURE) < _LEAST_SURE_SHARE * skin.size:
+    is_unguided = by == "auto" and not corrections.on_the_mask
+    if is_unguided and skin.any() and np.count_nonzero(probability >= _SURE) < _LEAST_SURE_SHARE * skin.size:
         return Regions(labels, reasons={0: UNSURE_SKIN})
     _drop_highlights(picture, skin)
     rows, columns = (np.flatnonzero(skin.any(axis=axis)).tolist() for axis in (1, 0))
@@ -77,7 +108,9 @@ def find_regions(picture: Array, by: By) -> Regions:
     return Regions(skin.astype(np.uint16), "skin", ((rows[0], columns[0], rows[-1] + 1, columns[-1] + 1),))
 
 
-def _face_regions(scanned: Scan, picture: Array, labels: NDArray[np.uint16]) -> Regions:
+def _face_regions(
+    scanned: Scan, picture: Array, labels: NDArray[np.uint16], corrections: Corrections
+) -> Regions:
     """Every face that counts gets a label, with pixels or with a reason."""
     faces, reasons = scanned.faces(LIKELY, picture), {}
     from_the_left = sorted(range(len(faces)), key=lambda i: (faces[i].bbox[1], faces[i].bbox[0]))
@@ -86,9 +119,14 @@ def _face_regions(scanned: Scan, picture: Array, labels: NDArray[np.uint16]) -> 
     ):  # the surer face comes last
         if faces[i].reason in ("", CLIPPED):
             window, mask = scanned.complexions[i].region(labels.shape, scanned.zoom_to(labels.shape))
+            if corrections.mask is not None:
+                mask &= corrections.mask[window] > 0
+            elif corrections.labels is not None:
+                mask &= corrections.labels[window] != NOT_SKIN
             labels[window][mask] = label
-        else:
-            reasons[int(label)] = faces[i].reason
+            if mask.any():
+                continue
+        reasons[int(label)] = faces[i].reason or NO_BARE_SKIN
     return Regions(labels, "face", tuple(faces[i].bbox for i in from_the_left), reasons)
 
 

@@ -1,5 +1,6 @@
 """Measuring many photographs: a table that accounts for every file, and a few example crops."""
 
+import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from napari_skin.colorimetry.pixels import Array
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.labelling.corrections import NONE, saved_corrections
 from napari_skin.photos.outputs import Spared, write_outputs
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.resizing import shrink
@@ -55,7 +57,7 @@ class Example(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Survey:
     table: "pd.DataFrame"
-    """The columns of `measure`, after ``file`` and ``region``, and then each region's box."""
+    """The columns of `measure`, after ``file`` and ``region``, and then each region's box and ``work``."""
     examples: dict[tuple[str, object], list[Example]]
     """By one of the columns `BINNED_BY` and its value."""
     faults: list[str]
@@ -69,6 +71,7 @@ def measure_files(
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
     masks: PathLike | None = None,
+    use_work: bool = True,
     overwrite: bool = False,
     client: "Client | None" = None,
     progress: Progress = no_progress,
@@ -77,7 +80,7 @@ def measure_files(
 
     Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. One that was
     edited since is kept, with a warning, unless ``overwrite``. With a Dask ``client``, the work runs on its
-    cluster.
+    cluster. With ``use_work``, a photograph's saved labels, mask or regions count, and ``work`` says which.
     """
     check_by(by)
     swatches = None if palette is None else load_palette(palette)
@@ -89,7 +92,9 @@ def measure_files(
     parts += [_unmeasured(other.name.as_posix(), NOT_A_PHOTOGRAPH, swatches) for other in listing.others]
     examples: dict[tuple[str, object], list[Example]] = defaultdict(list)
     folder = None if masks is None else Path(masks).expanduser().absolute()
-    work = partial(_measure_file, by=by, palette=swatches, masks=folder, overwrite=overwrite)
+    work = partial(
+        _measure_file, by=by, palette=swatches, masks=folder, overwrite=overwrite, use_work=use_work
+    )
     spared = Spared()
     files = [Found(found.path.absolute(), found.name) for found in listing.photographs]
     with closing(run_batch(work, files, client=client)) as outcomes:
@@ -99,7 +104,9 @@ def measure_files(
                 cause = outcome.result.reason.removeprefix(f"{outcome.item}: ")
                 parts.append(_unmeasured(outcome.item.name.as_posix(), f"Failed: {cause}", swatches))
             else:
-                columns, crops, its_spared = outcome.result
+                columns, crops, its_spared, remarks = outcome.result
+                for remark in remarks:
+                    warnings.warn(remark, SkinWarning, stacklevel=2)
                 spared.add(its_spared)
                 parts.append(columns)
                 for row, example in crops.items():
@@ -125,18 +132,20 @@ def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
     return _of_file(declined({0: reason}, palette), file, "", ())
 
 
-def _of_file(columns: Columns, file: str, kind: str, boxes: tuple[Box, ...]) -> Columns:
-    corners = np.array([(np.nan,) * 4, *boxes])[columns["label"]]
-    return led_by(columns, file=file, region=kind if boxes else "") | dict(
-        zip(_BOX_COLUMNS, corners.T, strict=True)
-    )
+def _of_file(
+    columns: Columns, file: str, kind: str, boxes: tuple[Box | None, ...], work: str = ""
+) -> Columns:
+    corners = np.array([box or (np.nan,) * 4 for box in (None, *boxes)], float)[columns["label"]]
+    after = dict(zip(_BOX_COLUMNS, corners.T, strict=True)) | {"work": np.full(len(corners), work, object)}
+    return led_by(columns, file=file, region=kind if boxes else "") | after
 
 
 def _measure_file(
-    found: Found, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool
-) -> tuple[Columns, dict[int, Example], Spared]:
+    found: Found, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool, use_work: bool
+) -> tuple[Columns, dict[int, Example], Spared, list[str]]:
     picture, file = read_image(found.path), found.name.as_posix()
-    regions = find_regions(picture, by)
+    corrections, remarks = saved_corrections(found.path, picture, regions=True) if use_work else (NONE, [])
+    regions = find_regions(picture, by, corrections)
     columns = measure_regions(picture, regions, palette)
     spared = Spared()
     if masks is not None:
@@ -146,9 +155,10 @@ def _measure_file(
     for row in np.flatnonzero(columns["reason"] == "").tolist():
         label = int(columns["label"][row])
         rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
-        crops = _crops(picture, regions.labels, label, regions.boxes[label - 1])
+        box = regions.boxes[label - 1] or (0, 0, picture.shape[0], picture.shape[1])
+        crops = _crops(picture, regions.labels, label, box)
         examples[row] = Example(rank, file, label, float(columns["ita"][row]), *crops)
-    return _of_file(columns, file, regions.kind, regions.boxes), examples, spared
+    return _of_file(columns, file, regions.kind, regions.boxes, regions.work), examples, spared, remarks
 
 
 def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, bytes]:

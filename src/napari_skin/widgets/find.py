@@ -11,8 +11,10 @@ from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import Face
 from napari_skin.faces.settings import FACE_MODEL
+from napari_skin.layers.current import current_of
 from napari_skin.layers.handles import Viewer
-from napari_skin.layers.photo import Photo, is_photograph
+from napari_skin.layers.marks import is_photograph
+from napari_skin.layers.photo import Photo
 from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
 from napari_skin.layers.segments import DEFAULT_VIEW, add_segments
 from napari_skin.layers.segments_work import judge, segment_photo
@@ -40,6 +42,7 @@ class FindWidget(Panel):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.index: Index | None = None
+        self._current = current_of(self.viewer)
         self.on_canvas_click(self._on_canvas_click)
         self.prepare_for("labels", "shapes")
         self._growing = QTimer(self)
@@ -192,7 +195,7 @@ class FindWidget(Panel):
         self.run(
             lambda _: judge(segment_photo(photo, segment, False), load_model(FACE_MODEL)),
             lambda judged: (
-                photo.layer in self.viewer.layers and add_segments(self.viewer, judged, DEFAULT_VIEW)
+                photo.layer is self._current.layer and add_segments(self.viewer, judged, DEFAULT_VIEW)
             ),
             doing="Segmenting",
             lane="open",
@@ -225,7 +228,7 @@ class FindWidget(Panel):
         results = self.grid.results
         if results and (path := dialogs.ask_save(self, "Export the hits", "hits.csv", "CSV (*.csv)")):
             self.run(
-                lambda _: write_hits(results.hits().values(), path),
+                lambda _: write_hits(results.hits().values(), path, overwrite=True),
                 lambda _: self.say(f"Saved {path}."),
                 doing="Exporting",
                 lane="export",

@@ -4,35 +4,27 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QColor, QIcon, QPixmap
 
+from napari_skin.colorimetry.pixels import Array
 from napari_skin.labelling.classes import CLASS_COLOURS, CLASS_NAMES, NOT_SKIN, SKIN, UNLABELLED
 from napari_skin.labelling.growing import TOLERANCE, grow_window
-from napari_skin.labelling.saved import Growth, Seed
+from napari_skin.labelling.records import LABELS, Growth, Seed
 from napari_skin.layers.handles import Viewer
-from napari_skin.layers.labelling import add_skin_labels, find_skin_labels
-from napari_skin.layers.labelling_files import Restored, keeper_of, restore
+from napari_skin.layers.labelling import add_skin_labels, find_skin_labels, labels_keeper
 from napari_skin.layers.labelling_seeds import SOFT_MASK_ROLE, Grown, SeedPainter, add_soft_mask, grow, soften
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import remove_results
-from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, Text, button, check_box, row
+from napari_skin.layers.work import work_of
+from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, button, check_box, row
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import PhotoPicker
+from napari_skin.widgets.kit.work import SavedWorkRows
 from napari_skin.widgets.label_folder import FolderBrowser
 
 _BEGIN = "Open a photograph, or choose a folder to step through."
 _HOW = "Click to label a region. Shift-click takes labels away, and Ctrl+Z undoes."
-_NO_HOME = "Not saved: choose a folder for this photograph and its labels."
-_UNUSED = "Saved labels of this name are kept, but not shown. "
 _SUBTRACT = "Shift"
-
-
-class _Bell(QObject):
-    """Carries news of a save to the main thread. It has no Qt parent, so it outlives the widget."""
-
-    rung = Signal()
 
 
 class LabelWidget(Panel):
@@ -46,8 +38,6 @@ class LabelWidget(Panel):
         self.on_canvas_click(self._on_click)
         self.on_front(self._prepare)
         self.prepare_for("labels")
-        self._bell = _Bell()
-        self._bell.rung.connect(self._show_saving)
         self.at_close(partial(_release, self._releases))
 
         form = self.form
@@ -76,9 +66,9 @@ class LabelWidget(Panel):
         tip = "Show the last click's 8-bit mask as a layer: 0 at its colour, and 255 at the tolerance."
         self.soft_mask = self.options.add("", check_box("Show soft mask", tip))
         self.browser = FolderBrowser(self, self._prepare)
-        self.saving = form.add_wide(Text())
-        tip = "Save a copy of the photograph and its labels in a folder, and keep them up to date there."
-        self.keep_button = form.add_wide(button("Save in a folder…", tip, self._keep_in_folder))
+        self.work = SavedWorkRows(self, self.photo, LABELS)
+        self.work.restored.connect(self._take_up)
+        self.work.saved.connect(self.browser.mark_labelled)
 
         self.photo.picked.connect(self._on_photo)
         self.photo.altered.connect(self._on_photo)
@@ -106,45 +96,37 @@ class LabelWidget(Panel):
             self._use(None)
 
     def _prepare(self) -> None:
-        """Bring back saved labels, and have the kernels compiled before the first click."""
-        if (photo := self._photo) is None or self._painter is not None:
-            return
-        if (layer := find_skin_labels(self.viewer, photo.layer)) is not None:
+        """Have the kernels compiled before the first click."""
+        if (photo := self._photo) is not None:
+            self._take_up()
+            self.run(
+                lambda _: grow_window(photo.pixels[:1, :1], (0, 0)),
+                lambda _: None,
+                doing="Preparing",
+                lane="prepare",
+            )
+
+    def _take_up(self) -> None:
+        layer = None if self._photo is None else find_skin_labels(self.viewer, self._photo.layer)
+        if layer is not None and self._painter is None:
+            layer.visible = True
             self._use(SeedPainter(layer))
-
-        def work(_: object) -> Restored:
-            grow_window(photo.pixels[:1, :1], (0, 0))
-            return restore(photo) if layer is None else Restored()
-
-        def show(restored: Restored) -> None:
-            if photo is self._photo and self._painter is None:
-                if restored.labelling is not None:
-                    self._use(SeedPainter(add_skin_labels(self.viewer, photo, restored)))
-                elif restored.file and restored.file.passed_over:
-                    self.say(_UNUSED + restored.file.passed_over[0])
-
-        self.run(work, show, doing="Preparing", lane="prepare")
 
     def _use(self, painter: SeedPainter | None) -> None:
         _release(self._releases)
         self._painter = painter
         if painter is not None:
-            layer, keeper = painter.layer, keeper_of(painter.layer)
-            keeper.on_saved = self._bell.rung.emit
+            layer, keeper = painter.layer, labels_keeper(painter.layer)
             layer.events.selected_label.connect(self._on_selected_label)
             self._releases += [
                 painter.close,
-                partial(setattr, keeper, "on_saved", None),
                 partial(layer.events.selected_label.disconnect, self._on_selected_label),
             ]
-            if keeper.seeds:
+            if any(keeper.seeds.values()):
                 growth = keeper.growth
                 self.tolerance.show_value(growth.tolerance)
                 self.reach.value, self.distance.value = growth.connected, growth.metric
             self._on_class()
-            passed_over = [reason for file in keeper.files.values() for reason in file.passed_over]
-            self.say(_UNUSED + passed_over[0] if passed_over and not keeper.seeds else _HOW)
-        self._show_saving()
 
     def _on_click(self, position: tuple[float, ...], modifiers: frozenset[str]) -> None:
         if self._photo is None or (pixel := self._photo.pixel_at(position)) is None:
@@ -159,12 +141,13 @@ class LabelWidget(Panel):
         waiting = list(self._clicks)
         unopened = {photo for photo, _ in waiting if find_skin_labels(self.viewer, photo.layer) is None}
 
-        def work(_: object) -> list[tuple[Grown, Restored]]:
-            return [(grow(p, seed), restore(p) if p in unopened else Restored()) for p, seed in waiting]
+        def work(_: object) -> list[tuple[Grown, Array | None]]:
+            saved = {photo: work_of(photo.layer).saved(photo).read(LABELS) for photo in unopened}
+            return [(grow(photo, seed), saved.get(photo)) for photo, seed in waiting]
 
-        def show(results: list[tuple[Grown, Restored]]) -> None:
-            for grown, restored in results:
-                self._paint(grown, restored if grown.photo in unopened else None)
+        def show(results: list[tuple[Grown, Array | None]]) -> None:
+            for grown, saved in results:
+                self._paint(grown, saved)
             self._update_soft_mask()
 
         self.run(work, show, doing="Growing")
@@ -174,13 +157,11 @@ class LabelWidget(Panel):
         if not any(job.lane == "main" for job in self.jobs.active):
             self._clicks.clear()
 
-    def _paint(self, grown: Grown, restored: Restored | None) -> None:
+    def _paint(self, grown: Grown, saved: Array | None) -> None:
         if grown.photo is not self._photo:  # the user has moved on
             return
         if self._painter is None:
-            self._use(
-                SeedPainter(add_skin_labels(self.viewer, grown.photo, restored or restore(grown.photo)))
-            )
+            self._use(SeedPainter(add_skin_labels(self.viewer, grown.photo, saved)))
         assert self._painter is not None
         self._painter.layer.visible = True
         self.viewer.layers.selection.active = self._painter.layer  # for undo and the brush
@@ -222,29 +203,6 @@ class LabelWidget(Panel):
     def _on_selected_label(self) -> None:
         if self._painter is not None and self._painter.layer.selected_label in CLASS_NAMES:
             self.label_class.value = self._painter.layer.selected_label
-
-    def _keep_in_folder(self) -> None:
-        if self._painter and (folder := dialogs.ask_folder(self, "Choose a folder for the labels")):
-            keeper = keeper_of(self._painter.layer)
-            keeper.keep_in(folder)
-            self.run(lambda _: keeper.save(), lambda _: self._show_saving(), doing="Saving", lane="save")
-
-    def _show_saving(self) -> None:
-        keeper = self._painter and keeper_of(self._painter.layer)
-        self.keep_button.setVisible(bool(keeper and (keeper.fault or not keeper.has_home)))
-        if not keeper:
-            self.saving.setText("")
-            return
-        saved = [file for file in list(keeper.files.values()) if file.path]
-        for file in saved:
-            self.browser.mark_labelled(file.photograph)
-        if keeper.fault:
-            self.report(keeper.fault)
-        if keeper.fault or not keeper.has_home:
-            self.saving.setText(_NO_HOME)
-        else:
-            path = saved[0].path if saved else None
-            self.saving.setText(f"Saved in {path.parent}" if path else "Labels are saved as you go.")
 
 
 def _release(releases: list[Callable[[], object]]) -> None:

@@ -9,13 +9,16 @@ from qtpy.QtWidgets import QListWidget
 
 from napari_skin.colorimetry.pixels import Array
 from napari_skin.labelling.folders import photographs_to_label
-from napari_skin.labelling.saved import saved_labels
+from napari_skin.labelling.records import LABELS, labelled_names
+from napari_skin.labelling.work import SavedWork
+from napari_skin.layers.current import current_of
 from napari_skin.layers.handles import Layer
+from napari_skin.layers.keeping import keepers
 from napari_skin.layers.labelling import add_skin_labels
-from napari_skin.layers.labelling_files import FOLDER_KEY, Restored, keepers, restore_file
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import remove_layers, results_of
+from napari_skin.layers.work import FOLDER_KEY, keepers_of, work_of
 from napari_skin.photos.reading import read_image
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Text, button, row, tooltip
@@ -64,7 +67,7 @@ class FolderBrowser:
         def find(_: object) -> _Listing:
             paths = photographs_to_label(folder)
             labelled = {
-                home / name for home in {path.parent for path in paths} for name in saved_labels(home)
+                home / name for home in {path.parent for path in paths} for name in labelled_names(home)
             }
             return _Listing(folder.absolute(), paths, labelled & {*paths})
 
@@ -78,13 +81,16 @@ class FolderBrowser:
 
         self._panel.run(find, show, doing="Listing", lane="folder")
 
-    def mark_labelled(self, path: Path) -> None:
+    def mark_labelled(self) -> None:
+        """Mark the open photographs whose labels have been saved."""
         listing = self._listing
-        if path not in listing.labelled and path in listing.paths:
-            listing.labelled.add(path)
-            if item := self.list.item(listing.paths.index(path)):
-                item.setText(self._text(path))
-            self._update_controls()
+        for layer in self._panel.viewer.layers:
+            path = Path(layer.metadata.get(PATH_KEY, ""))
+            if path not in listing.labelled and path in listing.paths and work_of(layer).files(LABELS):
+                listing.labelled.add(path)
+                if item := self.list.item(listing.paths.index(path)):
+                    item.setText(self._text(path))
+                self._update_controls()
 
     def _text(self, path: Path) -> str:
         return f"{_LABELLED if path in self._listing.labelled else _NOT_YET} {path.relative_to(self._listing.folder)}"
@@ -109,33 +115,37 @@ class FolderBrowser:
             return
         path, unsaved = self._listing.paths[position], keepers(self._panel.viewer)
 
-        def read(_: object) -> tuple[Array, Restored]:
+        def read(_: object) -> tuple[Array, SavedWork, Array | None]:
             for keeper in unsaved:  # if this fails, the photograph that is open stays open
                 keeper.save()
-            pixels = read_image(path)
-            return pixels, restore_file(path, pixels)
+            saved = SavedWork(path, pixels := read_image(path))
+            return pixels, saved, saved.read(LABELS)
 
         self._panel.run(read, lambda found: self._show(path, *found), doing="Opening", lane="folder")
 
-    def _show(self, path: Path, pixels: Array, restored: Restored) -> None:
+    def _show(self, path: Path, pixels: Array, saved: SavedWork, saved_labels: Array | None) -> None:
         viewer, old = self._panel.viewer, self._opened
         for keeper in keepers(viewer):  # edits made while the next photograph was read
             keeper.save()
-            for file in keeper.files.values():
-                if file.path:
-                    self.mark_labelled(file.photograph)
+        self.mark_labelled()
         layer = next((c for c in viewer.layers if c.metadata.get(PATH_KEY) == str(path)), None)
         if old is not layer:
             self._opened = None
             if old is not None and old in viewer.layers:
                 remove_layers(viewer, [*results_of(viewer, old), old])
         if layer is None:
-            layer = self._opened = add_photograph(viewer, path, pixels)
-        else:
-            viewer.layers.move(viewer.layers.index(layer), len(viewer.layers))
+            with current_of(viewer).holding_still():
+                layer = self._opened = add_photograph(viewer, path, pixels)
+                work_of(layer).adopt(saved)
         layer.metadata[FOLDER_KEY] = str(self._listing.folder)
-        labels = add_skin_labels(viewer, Photo.of(viewer, layer), restored)
-        viewer.layers.move(viewer.layers.index(labels), len(viewer.layers))
+        current_of(viewer).choose(layer)
+        photo = Photo.of(viewer, layer)
+        own = work_of(layer).saved(photo)  # another, if the user had this photograph open already
+        labels = add_skin_labels(
+            viewer,
+            photo,
+            saved_labels if own is saved else own.read(LABELS, to_edit=not keepers_of(viewer, layer, LABELS)),
+        )
         viewer.layers.selection.active = labels
         viewer.reset_view()
         self._on_opened()

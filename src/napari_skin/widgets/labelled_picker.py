@@ -11,8 +11,9 @@ from typing import Any
 from napari_skin.errors import SkinError
 from napari_skin.labelling.folders import find_labelled
 from napari_skin.labelling.pairs import Pair
-from napari_skin.layers.labelling_files import browsed_folder, keepers
+from napari_skin.layers.keeping import keepers
 from napari_skin.layers.training import NO_LABELS, is_users_own, pair_name, pairs_of, possible_pairs
+from napari_skin.layers.work import browsed_folder
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.check_list import CheckList
 from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, button, row

@@ -7,20 +7,30 @@ from pathlib import Path
 from qtpy.QtCore import QTimer
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
+from napari_skin.labelling.corrections import EDITED_MASK
 from napari_skin.layers.comparison import Tile, add_tile, comparison_makers, draw_tiles, end_comparison
+from napari_skin.layers.current import current_of
 from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.labelling import find_skin_labels
 from napari_skin.layers.overlays import Overlay, OverlayMaker
 from napari_skin.layers.photo import NO_PHOTOGRAPH
-from napari_skin.layers.probability import PROBABILITY_ROLE, add_mask, add_overlay, overlay_maker
+from napari_skin.layers.probability import PROBABILITY_ROLE, add_mask, add_overlay, mask_maker, overlay_maker
 from napari_skin.layers.results import find_result
+from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.names import AUTOMATIC, DEFAULT_OVERLAY
 from napari_skin.widgets.kit.controls import Facts, Slider, Text, button, check_box, row
+from napari_skin.widgets.kit.models import export_lut
 from napari_skin.widgets.kit.opening import open_in_background
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import ModelPicker, PhotoPicker
+from napari_skin.widgets.kit.work import SavedWorkRows
 from napari_skin.widgets.probability_legend import Legend
+
+_WORK_USED = {
+    EDITED_MASK: "This is your edited mask. Untick “Use my saved work” to see the detector's own.",
+    "skin labels": "Steered by your skin labels.",
+}
 
 
 class ProbabilityWidget(Panel):
@@ -67,6 +77,10 @@ class ProbabilityWidget(Panel):
         self.about = form.add_wide(Text())
         self.about.setStyleSheet("padding-top: 8px;")
         self.figures = form.add_wide(Facts())
+        tip = "Save this model, at this boundary, as a .cube 3D LUT that gives a skin matte in grading tools."
+        self.export_button = form.add_wide(button("Export LUT…", tip, self._export))
+        self.work = SavedWorkRows(self, self.photo, own_part="")
+        self.listen(current_of(self.viewer).uses_work_changed, self._refresh)
 
         self.photo.picked.connect(self._on_photo)
         self.photo.opened.connect(self.show_skin)
@@ -94,13 +108,15 @@ class ProbabilityWidget(Panel):
         self.guarded(self._prepare)()
         self._compute(live=False)
 
-    def _prepare(self) -> None:
+    def _prepare(self, maker: Callable[..., OverlayMaker] = overlay_maker) -> None:
         self._makers = []
         self._watch_labels()
         if self.compare_button.isChecked():
             self._makers = comparison_makers(self.viewer, self.photo.layer)
         else:
-            self._makers = [overlay_maker(self.viewer, self.photo.photo(), self.model.name)]
+            self._makers = [
+                maker(self.viewer, self.photo.photo(), self.model.name, current_of(self.viewer).uses_work)
+            ]
 
     def _compute(self, *, live: bool) -> None:
         if self._makers and self.compare_button.isChecked():
@@ -126,7 +142,7 @@ class ProbabilityWidget(Panel):
     def _show_overlay(self, overlay: Overlay) -> None:
         add_overlay(self.viewer, overlay)
         self._show_share(overlay)
-        self.say("")
+        self.say(_WORK_USED.get(overlay.work, ""))
         self.prepare_for("labels")  # a mask is the likely next step
 
     def _show_share(self, overlay: Overlay) -> None:
@@ -158,14 +174,18 @@ class ProbabilityWidget(Panel):
 
     def _make_mask(self) -> None:
         self._stop_comparing()
-        self.guarded(self._prepare)()
+        self.guarded(partial(self._prepare, mask_maker))()
         if self._makers:
             self._make_overlay(self._show_mask, live=False)
 
     def _show_mask(self, overlay: Overlay) -> None:
         add_mask(self.viewer, overlay)
         self._show_share(overlay)
-        self.say("Edit the mask with napari's brush and eraser.")
+        self._makers = []  # so that the slider starts from the mask as it is then
+        back = "Your edited mask is back. Press Make mask again for a fresh one." * (
+            overlay.work == EDITED_MASK
+        )
+        self.say(back or "Edit the mask with napari's brush and eraser. Edits are saved as you go.")
 
     def _on_photo(self) -> None:
         layer = self.photo.layer
@@ -214,3 +234,8 @@ class ProbabilityWidget(Panel):
         model = self.model.model
         self.about.setText(model.description)
         self.figures.show_facts(model.with_rho(self.rho.value).figures())
+        self.export_button.setVisible(model.name != AUTOMATIC)
+
+    def _export(self) -> None:
+        model, rho = shelf_of(self.viewer).get(self.model.name), self._rho()
+        export_lut(self, model if rho is None else model.with_rho(rho))

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+from napari_skin.colorimetry.pixels import Array
 from napari_skin.faces.face import Face
 from napari_skin.faces.settings import CLOSE_MEMORY, FACE_MODEL, LIKELY
+from napari_skin.labelling.records import LABELS
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.labelling import add_skin_labels, find_skin_labels
-from napari_skin.layers.labelling_files import Restored, restore
 from napari_skin.layers.photo import NO_PHOTOGRAPH, Plane
 from napari_skin.layers.results import find_result
 from napari_skin.layers.segments import SEGMENTS_ROLE, add_faces, add_segments, label_segment
 from napari_skin.layers.segments_work import Judged, Segmented, adapted, faces_of, judge, segment_photo
 from napari_skin.layers.shelf import shelf_of
+from napari_skin.layers.work import work_of
 from napari_skin.runtime.progress import Progress
 from napari_skin.runtime.tables import write_csv
 from napari_skin.segments.features import Segment
@@ -201,14 +203,19 @@ class SegmentsWidget(Panel):
             return
         photo = segmented.photo
 
-        def send(restored: Restored) -> None:
+        def send(saved: Array | None) -> None:
             if segmented is self._current():
-                add_skin_labels(self.viewer, photo, restored)
+                add_skin_labels(self.viewer, photo, saved)
                 label_segment(self.viewer, find_result(self.viewer, photo.layer, SEGMENTS_ROLE), label)
                 self.say(f"Segment {label} is labelled as skin.")
 
         exists = find_skin_labels(self.viewer, photo.layer) is not None
-        self.run(lambda _: Restored() if exists else restore(photo), send, doing="Labelling", lane="labels")
+        self.run(
+            lambda _: None if exists else work_of(photo.layer).saved(photo).read(LABELS),
+            send,
+            doing="Labelling",
+            lane="labels",
+        )
 
     def _export(self) -> None:
         table, path = self.table.frame, self.photo.photo().path

@@ -8,17 +8,21 @@ from qtpy.QtCore import QTimer, QUrl
 from qtpy.QtGui import QDesktopServices
 
 from napari_skin.errors import SkinError
+from napari_skin.labelling.records import REGIONS
+from napari_skin.layers.current import current_of
 from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo, Plane
+from napari_skin.layers.probability import hide_overlays
 from napari_skin.layers.tone import (
     Measurable,
     add_regions,
     can_measure,
     label_colours,
     planes_without_regions,
-    regions_of,
+    region_finder,
 )
+from napari_skin.layers.work import keepers_of
 from napari_skin.runtime.progress import Progress
 from napari_skin.tone.modes import DEFAULT_BY, By
 from napari_skin.tone.palettes import Palette, load_palette
@@ -29,6 +33,7 @@ from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import LayerPicker, PhotoPicker
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, Table
+from napari_skin.widgets.kit.work import SavedWorkRows
 from napari_skin.widgets.tone_card import ToneCard
 
 if TYPE_CHECKING:
@@ -94,6 +99,7 @@ class ToneWidget(Panel):
         report_tip = "Measure a folder of photographs, and write a CSV table and an HTML report."
         self.report_button = button("Report on a folder…", report_tip, self._report, key="Alt+O")
         form.add_wide(row(self.save_button, self.report_button))
+        self.work = SavedWorkRows(self, self.photo, REGIONS)
         self.options = form.add_folded()
         self.swatches = Choice({"Monk only": None}, "Your own swatches, to compare with beside Monk's.")
         palette_tip = "Load a text file with a hexadecimal colour, and perhaps a name, on each line."
@@ -108,6 +114,7 @@ class ToneWidget(Panel):
         self.photo.picked.connect(self._on_photo)
         self.photo.opened.connect(self.guarded(self._find))
         self.photo.altered.connect(self._on_altered)
+        self.work.restored.connect(self._on_restored)
         self.labels.picked.connect(self._on_labels)
         self.by.activated.connect(self.guarded(self._find))
         self.all_planes.toggled.connect(self._on_all_planes)
@@ -126,6 +133,11 @@ class ToneWidget(Panel):
         self.form.set_shown(self.all_planes, layer is not None and layer.ndim > 2)
         self.labels.refresh()
         self._on_labels()
+
+    def _on_restored(self) -> None:
+        for keeper in keepers_of(self.viewer, self.photo.layer, REGIONS):
+            keeper.layer.visible = True
+            self.labels.value = keeper.layer
 
     def _on_altered(self) -> None:
         self._photo = None
@@ -152,13 +164,15 @@ class ToneWidget(Panel):
 
     def _find_on(self, planes: list[Plane]) -> None:
         photo = self._current_photo()
-        work = partial(regions_of, photo, planes, self.by.value)
+        work = region_finder(self.viewer, photo, planes, self.by.value, current_of(self.viewer).uses_work)
         self.run(work, partial(self._show_regions, photo), doing="Finding regions", lane="find")
 
     def _show_regions(self, photo: Photo, found: dict[Plane, Regions]) -> None:
         layer = add_regions(self.viewer, photo, found)
         self.viewer.layers.selection.active = layer
         self.labels.value = layer
+        hide_overlays(self.viewer, photo.layer)
+        self.measurements = None  # so that the note is said again
         self._request()
 
     def _measure(self) -> None:
@@ -205,7 +219,8 @@ class ToneWidget(Panel):
             self.table.show_frame(found.assign(region=names, painted=painted).set_index(names.rename(None)))
             if self.table.selected is None:
                 self.table.select(names.iat[0])
-            self.say(_CAUTION)
+            work = self.labels.value.metadata.get("work")
+            self.say(f"From your {work}. {_CAUTION}" if work else _CAUTION)
         self._show_selected()
 
     def _on_row(self, key: Any) -> None:
@@ -271,6 +286,6 @@ def _write_report(
     from napari_skin.plots.tone_report import report_paths, write_tone_report
     from napari_skin.tone.survey import measure_files
 
-    report_paths(path)
+    report_paths(path, overwrite="table")
     survey = measure_files(folder, by=by, palette=palette, progress=progress)
-    return write_tone_report(survey, path), len(survey.faults)
+    return write_tone_report(survey, path, overwrite="table"), len(survey.faults)

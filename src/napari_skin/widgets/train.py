@@ -1,22 +1,17 @@
 """The "Train model" widget."""
 
-import re
-from collections.abc import Callable
-from pathlib import Path
-
 from qtpy.QtWidgets import QLineEdit
 
 from napari_skin.layers.handles import Viewer
 from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.base import SkinModel
-from napari_skin.models.cube import export_cube
 from napari_skin.runtime.progress import Progress
 from napari_skin.training.counting import Cloud
 from napari_skin.training.fitting import train_recipe
 from napari_skin.training.settings import HELP, Kind, Recipe
 from napari_skin.training.sources import naming_faults
-from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Choice, Slider, button, check_box, row, tooltip
+from napari_skin.widgets.kit.models import export_lut, save_model
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import ModelPicker
 from napari_skin.widgets.labelled_picker import LabelledPicker, left_out
@@ -61,9 +56,11 @@ class TrainWidget(Panel):
             button("Train", tip, self.guarded(self._train), key="Alt+R", main=True)
         )
         self.model = form.add("Model", ModelPicker(self, "ellipsoid"))
-        self.save_button = button("Save model…", "Save the model as a JSON file.", self._save)
+        self.save_button = button(
+            "Save model…", "Save the model as a JSON file.", lambda: save_model(self, self._chosen)
+        )
         tip = "Save the model as a .cube 3D LUT, which gives a skin matte in grading and camera tools."
-        self.export_button = button("Export LUT…", tip, self._export)
+        self.export_button = button("Export LUT…", tip, lambda: export_lut(self, self._chosen))
         form.add("", row(self.save_button, self.export_button))
         self.plots = ModelPlots(self, lambda: (self._chosen, self._clouds.get(self.model.name)))
 
@@ -119,19 +116,3 @@ class TrainWidget(Panel):
             self.say(model.description + left_out(faults))
 
         self.run(work, show, doing="Training")
-
-    def _save(self) -> None:
-        self._write("Save the model", ".json", "Models (*.json)", SkinModel.save)
-
-    def _export(self) -> None:
-        self._write("Export the model as a LUT", ".cube", "3D LUT (*.cube)", export_cube)
-
-    def _write(self, title: str, suffix: str, kinds: str, write: Callable[[SkinModel, Path], None]) -> None:
-        model = self._chosen
-        if path := dialogs.ask_save(self, title, re.sub(r"\W+", "-", model.name) + suffix, kinds):
-            self.run(
-                lambda _: write(model, path),
-                lambda _: self.say(f"Saved {path}."),
-                doing="Saving",
-                lane=suffix,
-            )

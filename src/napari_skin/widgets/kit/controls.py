@@ -149,6 +149,8 @@ class Slider(QWidget):
         layout.addWidget(self.box)
         self.slider.valueChanged.connect(self._on_slid)
         self.box.valueChanged.connect(self._on_value)
+        # A box that kept the keys would take Ctrl+Z for its own text.
+        self.box.editingFinished.connect(lambda: self.box.hasFocus() and self.slider.setFocus())
         self.show_value(value)
 
     @property

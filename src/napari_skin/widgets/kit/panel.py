@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from napari.utils.notifications import notification_manager, show_error
 from napari.utils.theme import get_theme
-from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QDockWidget, QFrame, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
@@ -45,7 +45,10 @@ class Panel(QWidget):
         self.form = Form()
         self.status = Status(self.jobs)
         self._closers: list[Callable[[], object]] = [self.jobs.close]
-        self.in_front = False
+        self.in_front = self._was_behind = False
+        self._raising = QTimer(self)
+        self._raising.setSingleShot(True)
+        self._raising.timeout.connect(self._raise)
         self._front_watchers: list[Callable[[bool], object]] = [self._offer_shortcuts]
         self.jobs.failed.connect(self.report)
         self.destroyed.connect(partial(_close, self._closers))
@@ -86,6 +89,10 @@ class Panel(QWidget):
         """
         if self._closers:
             self.jobs.submit(Job(work, on_done, lane, doing), live=live)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._closers)
 
     def prepare_for(self, *kinds: Literal["labels", "shapes"]) -> None:
         """Pay for napari's first layer of each kind now, in the background."""
@@ -139,6 +146,8 @@ class Panel(QWidget):
         """Qt does not hide a dock behind another tab; it moves it off the window."""
         dock = self.parentWidget()
         behind = isinstance(dock, QDockWidget) and not dock.isFloating() and dock.geometry().right() < 0
+        if self.isVisible():
+            self._was_behind = behind
         if self._closers and (in_front := self.isVisible() and not behind) != self.in_front:
             self.in_front = in_front
             for watcher in self._front_watchers:
@@ -163,9 +172,28 @@ class Panel(QWidget):
             _close(self._closers)
         elif kind == QEvent.Type.ParentChange and isinstance(dock := self.parent(), QDockWidget):
             dock.visibilityChanged.connect(self._check_front)
+            dock.installEventFilter(self)
         elif kind in (QEvent.Type.Show, QEvent.Type.Hide):
             self._check_front()
         return super().event(event)
+
+    def eventFilter(self, dock: QObject | None, event: QEvent | None) -> bool:
+        """napari's menu hides a dock that is open, even one behind another tab. Bring that to the front instead."""
+        kind = None if event is None else event.type()
+        if isinstance(dock, QDockWidget) and (
+            kind == QEvent.Type.ShowToParent or (kind == QEvent.Type.HideToParent and self._was_behind)
+        ):
+            self._raising.start(0)
+        return False
+
+    def _raise(self) -> None:
+        if (
+            self.is_open
+            and (dock := self.parentWidget()) is not None
+            and (self._was_behind or dock.isVisible())
+        ):
+            dock.show()
+            dock.raise_()
 
     def _restyle(self) -> None:
         theme = get_theme(self.viewer.theme)

@@ -7,9 +7,10 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
 from napari_skin.detection.detectors import Detector
+from napari_skin.layers.current import current_of
 from napari_skin.layers.handles import Layer
-from napari_skin.layers.photo import Photo, is_photograph
-from napari_skin.layers.results import photograph_of
+from napari_skin.layers.marks import is_photograph
+from napari_skin.layers.photo import Photo
 from napari_skin.layers.shelf import add_model, shelf_of
 from napari_skin.models.names import AUTOMATIC
 from napari_skin.widgets.kit import dialogs
@@ -49,10 +50,8 @@ class LayerPicker(Choice):
 
     def _follow_selection(self) -> None:
         active = self._viewer.layers.selection.active
-        for layer in (active, None if active is None else photograph_of(self._viewer, active)):
-            if layer in self._values:
-                self.value = layer
-                return
+        if active in self._values:
+            self.value = active
 
     def _announce(self) -> None:
         if self.value is not self._announced:
@@ -88,28 +87,43 @@ class PhotoPicker(_WithButton):
         self._viewer = panel.viewer
         self._watched: list[Any] = []
         self._plane: tuple[int, ...] = ()
-        self.choice = LayerPicker(panel, is_photograph, "The photograph to work on.")
+        self._current = current_of(panel.viewer)
+        self.choice = Choice({}, "The photograph to work on, in every widget.")
+        self.choice.setPlaceholderText("None open")
         self._lay_out(
             self.choice,
             "Open…",
             "Open photographs, upright and in true colour.",
             lambda: ask_and_open(panel, self.opened.emit),
         )
-        self.choice.picked.connect(self._on_picked)
+        self.choice.currentIndexChanged.connect(lambda: self._current.choose(self.choice.value))
+        events = panel.viewer.layers.events
+        for emitter in (events.inserted, events.removed, events.renamed):
+            panel.listen(emitter, self._list)
+        panel.listen(self._current.changed, self._on_picked)
         panel.listen(panel.viewer.dims.events.point, self._on_step)
         panel.at_close(self._unwatch)
         self._on_picked()
 
     @property
     def layer(self) -> Layer | None:
-        return self.choice.value
+        return self._current.layer
 
     def photo(self) -> Photo:
         """The plane that is shown. Raises a `SkinError` that says what to do if nothing is open."""
         return Photo.of(self._viewer, self.layer)
 
+    def _list(self) -> None:
+        """By name, since choosing one changes the order of the layers."""
+        photographs = sorted(filter(is_photograph, self._viewer.layers), key=lambda layer: layer.name)
+        self.choice.set_options({layer.name: layer for layer in photographs})
+        blocked = self.choice.blockSignals(True)
+        self.choice.setCurrentIndex(photographs.index(self.layer) if self.layer in photographs else -1)
+        self.choice.blockSignals(blocked)
+
     def _on_picked(self) -> None:
         self._unwatch()
+        self._list()
         if self.layer is not None:
             self._watched.append(self.layer.events.data)
             self.layer.events.data.connect(self._on_data)

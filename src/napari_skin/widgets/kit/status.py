@@ -2,10 +2,9 @@
 
 import time
 
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from napari_skin.runtime.first_use import FIRST_USE
 from napari_skin.widgets.kit.controls import Text, button
 from napari_skin.widgets.kit.jobs import Jobs
 
@@ -30,10 +29,17 @@ class Status(QWidget):
 
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.message, 0, 0, 1, 2)
-        layout.addWidget(self.doing, 1, 0)
-        layout.addWidget(self.bar, 2, 0)
-        layout.addWidget(self.cancel, 1, 1, 2, 1)
+        # The work takes the message's place, and neither gives up its room, so that nothing above moves.
+        layout.addWidget(self.message, 0, 0, 2, 2, Qt.AlignmentFlag.AlignBottom)
+        layout.addWidget(self.doing, 0, 0, Qt.AlignmentFlag.AlignBottom)
+        layout.addWidget(self.bar, 1, 0)
+        layout.addWidget(self.cancel, 0, 1, 2, 1, Qt.AlignmentFlag.AlignBottom)
+        self.doing.setWordWrap(False)
+        self.doing.setText("Working…")
+        for part in (self.message, self.doing, self.bar, self.cancel):
+            policy = part.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            part.setSizePolicy(policy)
         layout.setColumnStretch(0, 1)
         self._show_work(False)
         jobs.changed.connect(self._follow_jobs)
@@ -45,6 +51,7 @@ class Status(QWidget):
     def _show_work(self, shown: bool) -> None:
         for part in (self.doing, self.bar, self.cancel):
             part.setVisible(shown)
+        self.message.setVisible(not shown)
 
     def _follow_jobs(self) -> None:
         if not (active := self._jobs.active):
@@ -61,7 +68,7 @@ class Status(QWidget):
         elapsed = time.monotonic() - job.started_at
         if 0 < done < total and elapsed > 2:
             text += f", {_duration(elapsed * (total - done) / done)} left"
-        self.doing.setText(FIRST_USE if job.compiles else text)
+        self.doing.setText("First use: compiling, just once…" if job.compiles else text)
 
 
 def _duration(seconds: float) -> str:

@@ -1,0 +1,57 @@
+"""The user's work on one photograph, in the form in which detecting and measuring heed it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.labelling.records import LABELS, REGIONS, mask_part
+from napari_skin.labelling.work import SavedWork
+from napari_skin.models.names import AUTOMATIC
+
+REGION_KIND, REGION_REASONS = "region kind", "region reasons"
+"""Keys of a record's notes."""
+EDITED_MASK = "edited mask"
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """Upright arrays, each None where the user has made none."""
+
+    labels: Array | None = None
+    """They steer the automatic detector."""
+    mask: Array | None = None
+    """An edited mask of the detector in use. It stands as it is."""
+    regions: Array | None = None
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def gathered(
+        cls,
+        read: Callable[[str], Array | None],
+        notes: Mapping[str, Any],
+        detector: str,
+        regions: bool = False,
+    ) -> Self:
+        """From a function that gives each part."""
+        labels = read(LABELS) if detector == AUTOMATIC else None
+        steering = labels if labels is not None and labels.any() else None
+        return cls(steering, read(mask_part(detector)), read(REGIONS) if regions else None, notes)
+
+    @property
+    def on_the_mask(self) -> str:
+        """What shapes the mask, in words; empty if nothing does."""
+        return EDITED_MASK if self.mask is not None else "skin labels" if self.labels is not None else ""
+
+
+NONE = Corrections()
+
+
+def saved_corrections(
+    photograph: Path, upright: Array, detector: str = AUTOMATIC, *, regions: bool = False
+) -> tuple[Corrections, list[str]]:
+    """A file's saved work, and what the user should know of it."""
+    if (work := SavedWork.if_any(photograph, upright)) is None:
+        return NONE, []
+    return Corrections.gathered(work.read, work.record.notes, detector, regions), work.remarks

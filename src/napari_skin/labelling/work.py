@@ -1,0 +1,312 @@
+"""Everything that a user has drawn or decided on one photograph: finding it again, and adding to it."""
+
+import os
+import threading
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from napari_skin.colorimetry.pixels import Array
+from napari_skin.errors import SkinError
+from napari_skin.labelling import records
+from napari_skin.labelling.identity import Likeness, Match, fingerprint
+from napari_skin.labelling.records import LABELS, Record, Seed, is_taken, part_path, stamp
+from napari_skin.models.tiles import pixel_centres
+from napari_skin.photos.orientation import Orientation
+from napari_skin.photos.resizing import nearest
+from napari_skin.photos.walking import LABELS_FOLDER
+from napari_skin.runtime.files import PathLike, replacing, write_text
+
+_WITHOUT_A_FILE, _KEPT_WITHOUT_A_FILE = "without a file", 5
+_writing = threading.RLock()  # two viewers of one process may save one photograph at the same moment
+
+
+@dataclass(frozen=True)
+class _Found:
+    path: Path
+    record: Record
+    match: Match
+
+    @property
+    def saved(self) -> int:
+        return self.record.saved or (stamp(part_path(self.path, LABELS)) or (0,))[-1]
+
+
+class SavedWork:
+    """One photograph's record and its parts: the labels, the edited masks and the edited regions.
+
+    It replaces only what it has itself read or written. The work of another picture of the same name, damaged
+    files, and what another window has saved meanwhile all stay on disk. Any thread may use it.
+    """
+
+    def __init__(self, photograph: PathLike | None, upright: Array) -> None:
+        """Without a ``photograph`` file, work is kept under the picture's fingerprint, and only ever offered."""
+        self.photograph = None if photograph is None else Path(photograph).expanduser().absolute()
+        self.passed_over: list[str] = []
+        """Why other work of this name is not in use."""
+        self._name = fingerprint(upright) if self.photograph is None else self.photograph.name
+        self._likeness, self._file_size = Likeness.of(upright), _size_of(self.photograph)
+        self._found: _Found | None = None
+        self._older: list[_Found] = []
+        self._offer: _Found | None = None
+        self._stamps: dict[Path, tuple[int, ...] | None] = {}
+        self._search()
+
+    @classmethod
+    def if_any(cls, photograph: Path, upright: Array) -> Self | None:
+        """None, at next to no cost, for a photograph under whose name nothing is saved."""
+        homes = _homes(photograph.absolute().parent)
+        return (
+            cls(photograph, upright)
+            if any(records.records_in(home, photograph.name) for home in homes)
+            else None
+        )
+
+    @property
+    def record(self) -> Record:
+        """As it applies to the present picture."""
+        found, likeness = self._found, self._likeness
+        own: dict[str, Any] = {
+            "version": records.FORMAT_VERSION,
+            "file_size": self._file_size,
+            **vars(likeness),
+        }
+        own["photograph"] = self._name.encode(errors="backslashreplace").decode()
+        if found is None:
+            return Record.model_validate(own | {"parts": ()})
+        every, clicked = [*reversed(self._older), found], self._source(LABELS) or found
+        own["seeds"] = tuple(_moved(seed, clicked, likeness.shape) for seed in clicked.record.seeds)
+        own["parts"] = tuple(dict.fromkeys(part for each in every for part in each.record.parts))
+        own["notes"] = {key: note for each in every for key, note in each.record.notes.items()}
+        return found.record.model_copy(update=own)
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for part in self.record.parts if self.path_of(part)]
+
+    def path_of(self, part: str) -> Path | None:
+        return None if (source := self._source(part)) is None else part_path(source.path, part)
+
+    def _source(self, part: str) -> _Found | None:
+        """A record that was begun while its folder was away holds only the parts that were edited then."""
+        return next((f for f in (self._found, *self._older) if f and stamp(part_path(f.path, part))), None)
+
+    @property
+    def has_offer(self) -> bool:
+        """Whether there is work that may be this photograph's, which `attach` would take up."""
+        return self._offer is not None
+
+    @property
+    def other_versions(self) -> list[Path]:
+        """Files that hold what another window or program saved for this photograph."""
+        paths = (records.kept_versions(path) for part in self.parts if (path := self.path_of(part)))
+        rivals = [older.path for older in self._older if older.saved not in self.record.follows]
+        return [*(kept for versions in paths for kept in takewhile(stamp, versions)), *rivals]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the user should know."""
+        unused = [
+            f"Saved work of this name is kept, but not used. {reason}" for reason in self.passed_over[:1]
+        ]
+        return unused + [
+            f"Another version of this work is kept in {path}." for path in self.other_versions[-1:]
+        ]
+
+    def attach(self) -> None:
+        """Make the offered work this photograph's. Its own files stay as they are."""
+        with _writing:
+            if (offer := self._offer) is None:
+                raise SkinError("There is no saved work to attach to this photograph.")
+            self._found, self._offer, self.passed_over = offer, None, []
+            self._in_some_folder(self._carry_over)
+
+    def read(self, part: str, *, to_edit: bool = True) -> Array | None:
+        """The part as it lies on the present upright picture, or None if it was never saved.
+
+        Only a part that was read ``to_edit`` is replaced by `write` without a copy being kept.
+        """
+        with _writing:
+            found, path = self._source(part), self.path_of(part)
+            if found is None or path is None:
+                return None
+            read_at = stamp(path)
+            values = found.match.turn.upright(records.read_part(path, part, found.record.shape))
+            if to_edit:
+                self._stamps[path] = read_at
+        if values.shape != self._likeness.shape:
+            values = nearest(values, *pixel_centres(self._likeness.shape))
+        return np.ascontiguousarray(values)
+
+    def forget(self, part: str) -> None:
+        """The next `write` does not build on the saved part, so that is kept as another version."""
+        if path := self.path_of(part):
+            self._stamps.pop(path, None)
+
+    def write(
+        self, part: str, values: Array, notes: Mapping[str, Any] | None = None, **fields: Any
+    ) -> Path | None:
+        """Save a part, and fields of the record. Return where the version that it displaced is kept, if any."""
+        if values.shape != self._likeness.shape:
+            raise SkinError(f"{self._name} has shape {self._likeness.shape}, but its {part} {values.shape}.")
+        displaced: list[Path | None] = []
+
+        def write_in(folder: Path) -> None:
+            found = self._found
+            if found is None or found.path.parent != folder or not self._is_in_place(found):
+                self._carry_over(folder)
+            displaced.append(self._write_part(part, values, notes or {}, fields))
+
+        with _writing:
+            if self._found is None:
+                self._search()  # another window may have begun a record meanwhile
+            self._in_some_folder(write_in)
+            self._offer, self.passed_over = None, []
+        return displaced[-1]
+
+    def reinstate(self, part: str, displaced: Path) -> None:
+        """Put back a version that `write` displaced, unless someone else has saved since."""
+        with _writing, suppress(OSError):
+            if (path := self.path_of(part)) and self._stamps.pop(path, None) == stamp(path):
+                displaced.replace(path)
+
+    def remove(self, part: str) -> None:
+        """Take away a part that `write` saved, unless someone else has saved since."""
+        with _writing, suppress(OSError):
+            if (path := self.path_of(part)) and self._stamps.pop(path, None) == stamp(path):
+                path.unlink()
+
+    def _search(self) -> None:
+        spare = records.private_folders() / _WITHOUT_A_FILE
+        own = [spare] if self.photograph is None else _homes(self.photograph.parent)
+        candidates, self.passed_over = [], []
+        for position, home in enumerate(own):
+            for path in records.records_in(home, self._name):
+                try:
+                    found = self._examine(path)
+                    if position < 2 or found.match.is_similar:  # elsewhere, a name alone means little
+                        candidates.append(found)
+                except SkinError as error:
+                    self.passed_over += [str(error)] * (position < 2)
+        candidates.sort(key=lambda found: -found.saved)
+        sure = [found for found in candidates if found.match.is_sure and self.photograph is not None]
+        if sure:
+            self._found, self._older, self._offer = sure[0], sure[1:], None
+            self.passed_over = [] if self.parts else self.passed_over
+        elif candidates:
+            self._offer = max(candidates, key=lambda found: found.match.is_similar)
+            if self.photograph is not None:
+                doubt = f"{self._name} is a different picture from the one that it was done on"
+                self.passed_over.insert(0, f"{doubt}: see {self._offer.path}.")
+
+    def _examine(self, path: Path) -> _Found:
+        record, shape = records.read_record(path), self._likeness.shape
+        if record is None:  # the files' name and size must do
+            parts = tuple(
+                part for part in (LABELS, records.MASK, records.REGIONS) if stamp(part_path(path, part))
+            )
+            is_beside = self.photograph is not None and path.parent in _homes(self.photograph.parent)[:2]
+            record, match = Record(shape=shape, sketch=b"", parts=parts), Match(Orientation(), is_beside, 0)
+        else:
+            fit = self._likeness.match(Likeness(record.shape, record.sketch, record.thumbnail))
+            if fit is None:
+                raise SkinError(
+                    f"{path}: this work was done on a picture of {record.shape[1]} x {record.shape[0]}, "
+                    f"but {self._name} is {shape[1]} x {shape[0]}."
+                )
+            match = fit
+        if stamp(labels := part_path(path, LABELS)):
+            records.read_part(labels, LABELS, record.shape)
+        return _Found(path, record, match)
+
+    def _in_some_folder(self, save: Callable[[Path], None]) -> None:
+        """Beside the photograph if that works, and else in the user's data folder, where it is found again."""
+        if self.photograph is None:
+            return save(records.private_folders() / _WITHOUT_A_FILE)
+        beside, private = _homes(self.photograph.parent)[:2]
+        if stamp(self.photograph) and os.access(beside if stamp(beside) else beside.parent, os.W_OK):
+            with suppress(SkinError):
+                return save(beside)
+        return save(private)
+
+    def _is_in_place(self, found: _Found) -> bool:
+        """Whether its files lie as the present picture does."""
+        return found.match.is_sure and found.match.turn == Orientation() and is_taken(found.path)
+
+    def _carry_over(self, folder: Path) -> None:
+        """Begin a record in ``folder``, with a copy of every part that there is so far."""
+        before, record = self._found, self.record
+        paths = {part: path for part in record.parts if (path := self.path_of(part))}
+        known = {part for part, path in paths.items() if self._stamps.get(path) == stamp(path)}
+        parts = {part: self.read(part, to_edit=False) for part in paths}
+        follows = () if before is None else (*record.follows, before.saved)
+        path = self._unused_path(folder)
+        self._found = _Found(
+            path, record.model_copy(update={"follows": follows}), Match(Orientation(), True, 1)
+        )
+        try:
+            for part, values in parts.items():
+                assert values is not None
+                self._write_part(part, values, {}, {})
+                if part not in known:
+                    self.forget(part)
+        except SkinError:
+            self._found = before
+            raise
+
+    def _unused_path(self, folder: Path) -> Path:
+        paths = records.numbered(folder, self._name)
+        if self.photograph is None:  # a script that is run again and again must not fill the disk
+            oldest = min(islice(paths, _KEPT_WITHOUT_A_FILE), key=lambda path: (stamp(path) or (0,))[-1])
+            for old in folder.glob(f"{oldest.name.partition('.')[0]}.*"):
+                old.unlink(missing_ok=True)
+            return oldest
+        return next(path for path in paths if not is_taken(path))
+
+    def _write_part(
+        self, part: str, values: Array, notes: Mapping[str, Any], fields: dict[str, Any]
+    ) -> Path | None:
+        assert self._found is not None
+        found, own = self._found, self.record
+        path, picture = part_path(found.path, part), records.as_picture(values, part)
+        # Another window may have saved other parts, whose entries must stay.
+        latest = records.read_record(found.path) or own
+        changes = {name: getattr(latest, name) for name in ("seeds", "growth")} | fields
+        changes |= {"parts": tuple(dict.fromkeys([*latest.parts, part])), "notes": {**latest.notes, **notes}}
+        record = own.model_copy(update=changes | {"saved": time.time_ns()})
+        # The record goes first: it says whose work this is, and a crash may come between the two.
+        write_text(found.path, record.model_dump_json(indent=1) + "\n")
+        self._found, kept = _Found(found.path, record, found.match), None
+        with replacing(path) as draft:
+            picture.save(draft, bits=8, compress_level=1, compress_type=zlib.Z_RLE)
+            if stamp(path) not in (None, self._stamps.get(path)):
+                kept = next(spare for spare in records.kept_versions(path) if not stamp(spare))
+                with replacing(kept) as copy:
+                    copy.write_bytes(path.read_bytes())
+        self._stamps[path] = stamp(path)
+        return kept
+
+
+def _homes(photographs: Path) -> list[Path]:
+    """Where work may lie: beside the photographs, in their own private folder, or in another's."""
+    others = records.other_private_folders(photographs)
+    return [photographs / LABELS_FOLDER, records.private_folder(photographs), *others]
+
+
+def _size_of(photograph: Path | None) -> int | None:
+    known = None if photograph is None else stamp(photograph)
+    return None if known is None else known[1]
+
+
+def _moved(seed: Seed, found: _Found, shape: tuple[int, int]) -> Seed:
+    turn, before = found.match.turn, found.record.shape
+    position = np.add(turn.upright_point(seed.row, seed.column, before), 0.5)
+    row, column = (position * shape / turn.upright_shape(before)).astype(int).tolist()
+    return seed.model_copy(update={"row": row, "column": column})

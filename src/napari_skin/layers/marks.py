@@ -1,0 +1,20 @@
+"""Telling photographs from results, and whose each result is."""
+
+from napari.layers import Image
+
+from napari_skin.layers.handles import Layer, Viewer, unwrap
+
+RESULT_KEY = "napari-skin"
+"""In a layer's metadata, marks it as one of our results."""
+
+
+def is_photograph(layer: Layer) -> bool:
+    """Whether ``layer`` is an image of the user's, not a result."""
+    return isinstance(unwrap(layer), Image) and RESULT_KEY not in layer.metadata
+
+
+def photograph_of(viewer: Viewer, result: Layer) -> Layer | None:
+    """The photograph that a result belongs to, if it is still open."""
+    if (owner := result.metadata.get(RESULT_KEY, {}).get("image")) is None:
+        return None
+    return next((layer for layer in unwrap(viewer).layers if str(layer.unique_id) == owner), None)
