@@ -33,10 +33,10 @@ class Afternoon(RuleBasedStateMachine):
         self.screen, self.viewer, self.widgets = screen, screen.viewer, widgets
         self.folder = Path(tempfile.mkdtemp(dir=home))
         random = np.random.default_rng(0)
-        for name in NAMES:  # of one size, and blue, so that every fresh result is empty
+        for name in NAMES:  # of one size, so that any layer would fit any of them
             save(self.folder / name, random.integers((0, 0, 150), (60, 120, 255), (SIDE, SIDE, 3), np.uint8))
-        self.expected = {(name, part): np.zeros((SIDE, SIDE)) for name in NAMES for part in OPENERS}
-        self.history = {}
+        self.expected = {(name, part): None for name in NAMES for part in OPENERS}  # None while unedited
+        self.history, self.rows = {}, iter(range(SIDE))
         self.is_browsing = False
 
     @property
@@ -70,13 +70,16 @@ class Afternoon(RuleBasedStateMachine):
         self.screen.settle()
 
     @precondition(lambda self: self.current is not None)
-    @rule(part=parts, row=st.integers(0, SIDE - 1), value=st.integers(0, 1))
-    def draw(self, part, row, value):
+    @rule(part=parts)
+    def draw(self, part):
         layer, key = self.layer_of(part) or OPENERS[part](self.viewer), (self.current.name, part)
-        if (self.expected[key][row] != value).all():
-            self.history.setdefault(layer, []).append(self.expected[key].copy())
-            self.expected[key][row] = value
-            layer.data_setitem((np.full(SIDE, row), np.arange(SIDE)), value)
+        self.screen.settle()
+        before, row = self.expected[key], next(self.rows)
+        self.history.setdefault(layer, []).append(before)
+        # A fresh mask or set of regions is found with the help of the other parts.
+        self.expected[key] = after = (layer.data if before is None else before).copy()
+        after[row] = not after[row, 0]
+        layer.data_setitem((np.full(SIDE, row), np.arange(SIDE)), after[row, 0])
 
     @precondition(lambda self: self.current is not None)
     @rule(part=parts, hidden=st.booleans())
@@ -101,7 +104,10 @@ class Afternoon(RuleBasedStateMachine):
         assert [widget.photo.choice.value for widget in self.widgets] == [self.current] * 2
         for keeper in keepers(self.viewer):
             owner = photograph_of(self.viewer, keeper.layer)
-            assert np.array_equal(keeper.layer.data, self.expected[owner.name, keeper.part])
+            if (expected := self.expected[owner.name, keeper.part]) is not None:
+                assert np.array_equal(keeper.layer.data, expected)
+            elif keeper.part == "labels":
+                assert not keeper.layer.data.any()
             assert owner is self.current or not keeper.layer.visible
 
     def teardown(self):
@@ -110,7 +116,10 @@ class Afternoon(RuleBasedStateMachine):
         for (name, part), expected in self.expected.items():
             work = SavedWork(self.folder / name, ns.read_image(self.folder / name))
             saved = work.read(part)
-            assert np.array_equal(0 * expected if saved is None else saved, expected)
+            if expected is None:
+                assert saved is None or (part == "labels" and not saved.any())
+            else:
+                assert np.array_equal(saved, expected)
             assert work.remarks == []
         assert not self.screen.notifications
 
