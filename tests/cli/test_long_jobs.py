@@ -98,7 +98,10 @@ def test_a_link_that_cannot_be_followed_fails_alone(run):
 
 
 def test_a_closed_cluster_blames_no_file():
-    with LocalCluster(processes=False, protocol="tcp://", **CLUSTER) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(processes=False, protocol="tcp://", **CLUSTER) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         with pytest.raises(ns.SkinError, match="cluster went away"):
             ns.Index.build("photos", client=client, progress=lambda done, total: done and client.close())
         assert ns.Index.open("photos").skipped == []

@@ -60,7 +60,7 @@ def test_same_named_photographs_keep_their_own_labels(path, portrait):
     assert np.array_equal(reopened(path), OTHER_LABELS)
 
 
-@pytest.mark.parametrize("change", ["quality 10", "brightened", "darkened", *range(2, 9)])
+@pytest.mark.parametrize("change", ["quality 10", "brightened", "clipped", "darkened", *range(2, 9)])
 def test_work_follows_a_retouched_photograph(tmp_path, portrait, change):
     picture, labels = portrait[:256, 128:328], np.zeros((256, 200), np.uint8)
     labels[20:90, 30:50] = 1
@@ -71,7 +71,7 @@ def test_work_follows_a_retouched_photograph(tmp_path, portrait, change):
         save(path, picture, quality=95, **turned(change))
         labels = ns.read_image(save(tmp_path / "labels.png", labels, **turned(change)))[..., 0]
     else:
-        gain = {"brightened": 1.25, "darkened": 0.6}.get(change, 1)
+        gain = {"brightened": 1.25, "clipped": 1.5, "darkened": 0.6}.get(change, 1)
         save(path, np.minimum(picture * float(gain), 255).astype(np.uint8), quality=10 if gain == 1 else 95)
     assert np.array_equal(reopened(path), labels)
     save_work(path, ns.read_image(path), 2 * labels)

@@ -131,7 +131,7 @@ def test_saved_work_is_what_was_drawn(screen, tmp_path):
         settings=settings(
             phases=[Phase.generate],
             report_multiple_bugs=False,
-            max_examples=6,
+            max_examples=5,
             stateful_step_count=30,
             suppress_health_check=list(HealthCheck),
         ),

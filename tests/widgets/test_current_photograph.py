@@ -131,3 +131,13 @@ def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(screen, tmp_pa
         monkeypatch.setattr(QMessageBox, "exec", lambda _, answer=answer: answer)
         screen.click(widget.export_button)
         assert (mine.read_text() == "mine") == (answer == QMessageBox.StandardButton.No)
+
+
+def test_a_small_photograph_is_shown_alone_and_fills_the_view(screen, portrait):
+    small = screen.viewer.add_image(portrait[:64, :64], name="small")
+    large = screen.viewer.add_image(portrait, name="large")
+    widget = screen.open("Label skin")
+    for chosen, centre in ((small, 31.5), (large, 255.5)):
+        screen.choose(widget.photo.choice, chosen.name)
+        assert (chosen.visible, large.visible) == (True, chosen is large)
+        assert screen.viewer.scene.camera.center[-2:] == pytest.approx((centre, centre))

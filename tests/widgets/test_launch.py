@@ -25,7 +25,9 @@ def test_the_file_menu_opens_photographs(screen):
 
 def test_the_plugins_menu_is_in_the_order_of_the_work(screen):
     menu = next(
-        action.menu() for action in screen.viewer.window.plugins_menu.actions() if "Skin" in action.text()
+        action.menu()
+        for action in screen.viewer.window.plugins_menu.actions()
+        if action.text() == "napari-skin"
     )
     first_words = [action.text().split()[0] for action in menu.actions() if action.text()]
     assert first_words[:7] == ["Skin", "Label", "Train", "Evaluate", "Segments", "Find", "Measure"]

@@ -14,6 +14,8 @@ from napari_skin.photos.resizing import shrink
 _SKETCH_SIDE, _THUMBNAIL_SIDE, _FINGERPRINT_SIDE = 12, 24, 32
 # The mean and the largest change in levels that saving a JPEG again can make: to single pixels, and to means.
 _IN_A_SKETCH, _IN_A_THUMBNAIL = (6, 60), (3, 14)
+# Brightening clips single channels, which no curve of greys explains, so those limits grow with it.
+_FOR_EACH_LEVEL = (0.07, 0.8)
 _LEAST_CONTRAST, _SAME_SHAPES, _SIMILAR_SHAPES = 8, 0.97, 0.9
 _SAME_PROPORTIONS = 0.01
 
@@ -87,11 +89,12 @@ class Likeness:
 def _compare(then: Array, now: Array, limits: tuple[float, float], tinted: bool) -> tuple[bool, float]:
     """Whether two grids are one picture's, as they are or under some tone curve; and their correlation."""
 
-    def is_slight(change: Array) -> bool:
-        return bool(np.abs(change).mean() <= limits[0] and np.abs(change).max() <= limits[1])
+    def is_slight(change: Array, brightening: float = 0) -> bool:
+        allowed = np.add(limits, np.multiply(_FOR_EACH_LEVEL, brightening))
+        return bool(np.abs(change).mean() <= allowed[0] and np.abs(change).max() <= allowed[1])
 
     if min(then.std(), now.std()) < _LEAST_CONTRAST:  # a curve turns any flat picture into any other
         return is_slight(now - then) and not tinted, 0.0
     correlation, powers = float(np.corrcoef(then, now)[0, 1]), np.vander(then / 255, 4)
     unexplained = now - powers @ np.linalg.lstsq(powers, now)[0]
-    return correlation > _SAME_SHAPES and is_slight(unexplained), correlation
+    return correlation > _SAME_SHAPES and is_slight(unexplained, abs(now.mean() - then.mean())), correlation

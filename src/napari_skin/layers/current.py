@@ -38,7 +38,7 @@ class Current:
         ]
         above = range(layers.index(layer) + 1, len(layers))
         with self.holding_still():
-            if any(at not in own and self._covers(layers[at], layer) for at in above):
+            if any(at not in own and self._overlaps(layers[at], layer) for at in above):
                 users = [
                     at
                     for at in _until_a_photograph(layers, above)
@@ -69,9 +69,8 @@ class Current:
         for layer in list(viewer.layers):
             owner = photograph_of(viewer, layer)
             is_others = owner is not None and owner is not self.layer
-            if (is_others and not viewer.canvas.grid.enabled) or (
-                is_above and self._covers(layer, self.layer)
-            ):
+            is_in_the_way = self._overlaps(layer, self.layer) and (is_above or _sticks_out(layer, self.layer))
+            if (is_others and not viewer.canvas.grid.enabled) or is_in_the_way:
                 if layer.visible:
                     self._put_away.add(layer)
                     layer.visible = False
@@ -80,13 +79,19 @@ class Current:
                 layer.visible = True
             is_above |= layer is self.layer
 
-    def _covers(self, other: Layer, layer: Any) -> bool:
+    def _overlaps(self, other: Layer, layer: Any) -> bool:
         """Photographs that the user has laid side by side stay in view."""
         viewer: Any = self._viewer()
-        if not is_photograph(other) or viewer.canvas.grid.enabled:
+        if layer is None or not is_photograph(other) or viewer.canvas.grid.enabled:
             return False
         one, two = (each.extent.world[:, -2:] for each in (other, layer))
         return bool((one[0] < two[1]).all() and (two[0] < one[1]).all())
+
+    def _frame(self, layer: Layer, before: Layer) -> None:
+        """Between photographs of one size the view stays, for comparing a detail."""
+        viewer: Any = self._viewer()
+        if _sticks_out(before, layer) or _sticks_out(layer, before):
+            viewer.fit_to_view(layers=[layer])
 
     def _follow(self) -> None:
         viewer: Any = self._viewer()
@@ -103,11 +108,18 @@ class Current:
 
     def _become(self, layer: Layer | None) -> None:
         if layer is not self.layer:
-            self.layer = layer
+            before, self.layer = self.layer, layer
             if layer is not None and not layer.visible:
                 layer.visible = True
             self.tidy()
+            if layer is not None and before is not None and self._overlaps(before, layer):
+                self._frame(layer, before)
             self.changed()
+
+
+def _sticks_out(layer: Layer, beneath: Any) -> bool:
+    one, two = (each.extent.world[:, -2:] for each in (layer, beneath))
+    return bool((one[0] < two[0]).any() or (one[1] > two[1]).any())
 
 
 def _until_a_photograph(layers: Any, positions: range) -> Iterator[int]:

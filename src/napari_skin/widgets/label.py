@@ -65,8 +65,8 @@ class LabelWidget(Panel):
         self.distance = self.options.add("Distance", Choice({"CIELAB": "cielab", "RGB": "rgb"}, tip))
         tip = "Show the last click's 8-bit mask as a layer: 0 at its colour, and 255 at the tolerance."
         self.soft_mask = self.options.add("", check_box("Show soft mask", tip))
-        self.browser = FolderBrowser(self, self._prepare)
         self.work = SavedWorkRows(self, self.photo, LABELS)
+        self.browser = FolderBrowser(self, self._prepare)
         self.work.restored.connect(self._take_up)
         self.work.saved.connect(self.browser.mark_labelled)
 

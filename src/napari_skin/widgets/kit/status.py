@@ -3,12 +3,13 @@
 import time
 
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QGridLayout, QProgressBar, QWidget
+from qtpy.QtWidgets import QGridLayout, QProgressBar, QStackedLayout, QWidget
 
 from napari_skin.widgets.kit.controls import Text, button
 from napari_skin.widgets.kit.jobs import Jobs
 
 _QUIET_MILLISECONDS = 250  # a bar that flashes for each quick job is only noise
+_ANY_HEIGHT = 16777215
 
 
 class Status(QWidget):
@@ -27,20 +28,21 @@ class Status(QWidget):
         self._patience.setSingleShot(True)
         self._patience.timeout.connect(lambda: self._show_work(True))
 
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        # The work takes the message's place, and neither gives up its room, so that nothing above moves.
-        layout.addWidget(self.message, 0, 0, 2, 2, Qt.AlignmentFlag.AlignBottom)
-        layout.addWidget(self.doing, 0, 0, Qt.AlignmentFlag.AlignBottom)
-        layout.addWidget(self.bar, 1, 0)
-        layout.addWidget(self.cancel, 0, 1, 2, 1, Qt.AlignmentFlag.AlignBottom)
         self.doing.setWordWrap(False)
         self.doing.setText("Working…")
-        for part in (self.message, self.doing, self.bar, self.cancel):
-            policy = part.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            part.setSizePolicy(policy)
-        layout.setColumnStretch(0, 1)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        self._work = QWidget()
+        grid = QGridLayout(self._work)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(2)
+        grid.addWidget(self.doing, 0, 0, Qt.AlignmentFlag.AlignBottom)
+        grid.addWidget(self.bar, 1, 0)
+        grid.addWidget(self.cancel, 0, 1, 2, 1, Qt.AlignmentFlag.AlignBottom)
+        grid.setColumnStretch(0, 1)
+        # The work takes the message's place, so that nothing above moves.
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.message)
+        self._pages.addWidget(self._work)
         self._show_work(False)
         jobs.changed.connect(self._follow_jobs)
 
@@ -49,16 +51,17 @@ class Status(QWidget):
         self.message.setText("Cancelled.")
 
     def _show_work(self, shown: bool) -> None:
-        for part in (self.doing, self.bar, self.cancel):
-            part.setVisible(shown)
-        self.message.setVisible(not shown)
+        # Qt takes no account of how a hidden label wraps.
+        self.setMaximumHeight(self.height() if shown else _ANY_HEIGHT)
+        self.setMinimumHeight(self.height() if shown else 0)
+        self._pages.setCurrentWidget(self._work if shown else self.message)
 
     def _follow_jobs(self) -> None:
         if not (active := self._jobs.active):
             self._patience.stop()
             self._show_work(False)
             return
-        if self.bar.isHidden() and not self._patience.isActive():
+        if self._work.isHidden() and not self._patience.isActive():
             self._patience.start(_QUIET_MILLISECONDS)
         job = min(active, key=lambda job: job.started_at)
         done, total = job.counted
