@@ -22,6 +22,13 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def twice(work: Callable[[], object]) -> list[float]:
+    first = timed(work)
+    from harness import once  # only now, since it imports what the first call must pay for
+
+    return [first, once(work)]
+
+
 def by_script() -> list[float]:
     image = ns.read_image(paths[0])
     on_a_picture = {
@@ -39,7 +46,7 @@ def by_script() -> list[float]:
         "search": lambda: ns.Index.open(folder / "index.sqlite").search("a07e56"),
     }
     work = (on_a_folder | on_a_picture if single else on_a_folder).get(feature)
-    return [timed(work), timed(work)] if work else []
+    return twice(work) if work else []
 
 
 def by_widget() -> list[float]:
@@ -107,7 +114,7 @@ def by_widget() -> list[float]:
         "index": index_anew,
         "search": lambda: widget.controls.count.stepUp(),
     }[feature]
-    times = [timed(lambda: finish(action)) for _ in range(2)]
+    times = twice(lambda: finish(action))
     viewer.close()
     return [*times, max(pauses)]
 

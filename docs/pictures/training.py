@@ -52,7 +52,7 @@ def draw(out: Path) -> None:
                     label_region(viewer, seed, value=value, tolerance=8 * exposure ** (1 / 3))
             save_labels(viewer)
         settle(labeller)
-        labeller.saving.setText("Saved in portraits/skin-labels")  # not the scratch folder's path
+        labeller.work.note.setText("Saved labels: portraits/skin-labels")  # not the scratch folder's path
         shoot(viewer, labeller, "label-skin.jpg")
 
         trainer = dock(viewer, "Train model")

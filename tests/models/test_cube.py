@@ -1,6 +1,7 @@
 import warnings
 
 import numpy as np
+import PyOpenColorIO
 import pytest
 
 import napari_skin as ns
@@ -41,10 +42,11 @@ def test_bad_input_writes_nothing(tmp_path, name, size, cause):
 
 @pytest.mark.parametrize("name", ["skin", "", '# "é"\n'])
 def test_opencolorio_opens_it(tmp_path, name):
-    ocio = pytest.importorskip("PyOpenColorIO")
     model = ns.load_model("ellipse").renamed(name)
     export_cube(model, tmp_path / "skin.cube", size=9)
-    lut = ocio.Config.CreateRaw().getProcessor(ocio.FileTransform(str(tmp_path / "skin.cube")))
+    lut = PyOpenColorIO.Config.CreateRaw().getProcessor(
+        PyOpenColorIO.FileTransform(str(tmp_path / "skin.cube"))
+    )
     node = [0.75, 0.5, 0.375]
     expected = model.probability(np.array([[node]])).item()
     assert lut.getDefaultCPUProcessor().applyRGB(node) == pytest.approx([expected] * 3, abs=1e-4)

@@ -89,3 +89,16 @@ def test_a_long_grid_loads_only_what_is_in_view(screen, tmp_path):
     screen.settle()
     assert 19_999 in widget.grid.cells
     assert len(widget.grid.cells) < 100
+
+
+def test_an_unplugged_subfolder_is_named(screen, tmp_path):
+    drive = sample_folder(tmp_path / "photos" / "drive")
+    sample_folder(tmp_path / "photos" / "disk")
+    count = len(ns.Index.build(drive.parent))
+    drive.rename(tmp_path / "unplugged")
+    drive.mkdir()
+    widget = screen.open("Find faces")
+    screen.answer_dialogs(drive.parent)
+    screen.click(widget.folder_button)
+    assert widget.skipped.toPlainText().startswith(f"{drive}: empty or missing")
+    assert len(widget.index) == count

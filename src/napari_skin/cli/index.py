@@ -51,8 +51,7 @@ def index(
 
 
 def note_absent_drives(built: "Index") -> None:
+    from napari_skin.retrieval.building import AWAY
+
     for folder in built.changes.away:
-        complain(
-            f"Note: {folder} is empty or missing, like an unplugged drive, so its pictures stay in the index. "
-            "To forget them, index with --prune."
-        )
+        complain(f"Note: {folder} is {AWAY}")

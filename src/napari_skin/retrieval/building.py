@@ -33,6 +33,11 @@ _SECONDS_TO_SALVAGE = 0.5
 _Described = tuple[list[Picture], int] | Unreadable
 """A file's pictures come with its fingerprint."""
 
+AWAY = (
+    "empty or missing, like an unplugged drive, so its pictures stay in the index. "
+    "To forget them, index with --prune."
+)
+
 
 @dataclass(frozen=True)
 class Changes:

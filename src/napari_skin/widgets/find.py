@@ -19,6 +19,7 @@ from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
 from napari_skin.layers.segments import DEFAULT_VIEW, add_segments
 from napari_skin.layers.segments_work import judge, segment_photo
 from napari_skin.models.loading import load_model
+from napari_skin.retrieval.building import AWAY
 from napari_skin.retrieval.examples import example_at
 from napari_skin.retrieval.hits import Hit, Results, write_hits
 from napari_skin.retrieval.index import Index, Skipped, index_location
@@ -117,7 +118,8 @@ class FindWidget(Panel):
             return
 
         def build(progress: Progress) -> list[Skipped]:
-            return Index.build(index.folder, index.path, progress=progress).skipped
+            built = Index.build(index.folder, index.path, progress=progress)
+            return [Skipped(folder, AWAY) for folder in built.changes.away] + built.skipped
 
         self.say("")
         self.run(build, self._on_built, doing="Indexing", lane="index")
