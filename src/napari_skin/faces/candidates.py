@@ -94,8 +94,9 @@ class Search:
         """The face as a small pass finds it, turned; as it was but improbable, if that finds none."""
         step = face["down"] * turn * face["size"] / (0.62 * side)
         seen = predict(self._pyramid, Crop(face["centre"], step, (side, side))).candidates()
-        found: np.void = next(iter(seen[_are_at(seen, face)]), face.copy())
-        if not _are_at(seen, face).any():
+        same = seen[_are_at(seen, face)]
+        found: np.void = next(iter(same), face.copy())
+        if not len(same):
             found["logit"] = FAINTEST_LOGIT
         return found
 

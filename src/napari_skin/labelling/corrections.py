@@ -12,7 +12,7 @@ from napari_skin.models.names import AUTOMATIC
 
 REGION_KIND, REGION_REASONS = "region kind", "region reasons"
 """Keys of a record's notes."""
-EDITED_MASK = "edited mask"
+EDITED_MASK, SKIN_LABELS = "edited mask", "skin labels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Corrections:
     @property
     def on_the_mask(self) -> str:
         """What shapes the mask, in words; empty if nothing does."""
-        return EDITED_MASK if self.mask is not None else "skin labels" if self.labels is not None else ""
+        return EDITED_MASK if self.mask is not None else SKIN_LABELS if self.labels is not None else ""
 
 
 NONE = Corrections()

@@ -24,11 +24,12 @@ from napari_skin.labelling.pairs import check_labels
 from napari_skin.models.base import Stored
 from napari_skin.models.names import AUTOMATIC
 from napari_skin.photos.walking import LABELS_FOLDER
+from napari_skin.runtime.paths import is_folder
 
 FORMAT_VERSION = 2
 LABELS, REGIONS, MASK = "labels", "regions", "mask"
 
-_RECORD_ENDING, _LABELS_ENDING = ".labels.json", ".labels.png"
+_RECORD_ENDING = ".labels.json"
 _LABELS_NAME = re.compile(r"(?P<photograph>.+?)(?:~\d+)?\.labels\.png", re.DOTALL)
 _LARGEST_RECORD = 16 << 20
 _GAP = 3  # missing numbers after which no later record is looked for
@@ -102,7 +103,7 @@ def numbered(folder: Path, name: str) -> Iterator[Path]:
 def records_in(folder: Path, name: str) -> list[Path]:
     """Those in use. They are probed for, since listing a large folder for each photograph would be quadratic."""
     found: list[Path] = []
-    for number, path in enumerate(numbered(folder, name) if os.path.isdir(folder) else ()):  # noqa: PTH112
+    for number, path in enumerate(numbered(folder, name) if is_folder(folder) else ()):
         if is_taken(path):
             found.append(path)
         elif number - len(found) + 1 >= _GAP:

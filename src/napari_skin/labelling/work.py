@@ -1,4 +1,4 @@
-"""Everything that a user has drawn or decided on one photograph: finding it again, and adding to it."""
+"""Everything that a user has drawn or decided on one photograph: reading it, and adding to it."""
 
 import os
 import threading
@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Self
@@ -17,26 +16,15 @@ from napari_skin.colorimetry.pixels import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling import records
 from napari_skin.labelling.identity import Likeness, Match, fingerprint
+from napari_skin.labelling.lookup import Candidate, look_up, own_homes, records_named
 from napari_skin.labelling.records import LABELS, Record, Seed, is_taken, part_path, stamp
 from napari_skin.models.tiles import pixel_centres
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.resizing import nearest
-from napari_skin.photos.walking import LABELS_FOLDER
 from napari_skin.runtime.files import PathLike, replacing, write_text
 
-_WITHOUT_A_FILE, _KEPT_WITHOUT_A_FILE = "without a file", 5
+_KEPT_WITHOUT_A_FILE = 5
 _writing = threading.RLock()  # two viewers of one process may save one photograph at the same moment
-
-
-@dataclass(frozen=True)
-class _Found:
-    path: Path
-    record: Record
-    match: Match
-
-    @property
-    def saved(self) -> int:
-        return self.record.saved or (stamp(part_path(self.path, LABELS)) or (0,))[-1]
 
 
 class SavedWork:
@@ -53,21 +41,16 @@ class SavedWork:
         """Why other work of this name is not in use."""
         self._name = fingerprint(upright) if self.photograph is None else self.photograph.name
         self._likeness, self._file_size = Likeness.of(upright), _size_of(self.photograph)
-        self._found: _Found | None = None
-        self._older: list[_Found] = []
-        self._offer: _Found | None = None
+        self._found: Candidate | None = None
+        self._older: list[Candidate] = []
+        self._offer: Candidate | None = None
         self._stamps: dict[Path, tuple[int, ...] | None] = {}
         self._search()
 
     @classmethod
     def if_any(cls, photograph: Path, upright: Array) -> Self | None:
         """None, at next to no cost, for a photograph under whose name nothing is saved."""
-        homes = _homes(photograph.absolute().parent)
-        return (
-            cls(photograph, upright)
-            if any(records.records_in(home, photograph.name) for home in homes)
-            else None
-        )
+        return cls(photograph, upright) if records_named(photograph.name, photograph.absolute()) else None
 
     @property
     def record(self) -> Record:
@@ -94,7 +77,7 @@ class SavedWork:
     def path_of(self, part: str) -> Path | None:
         return None if (source := self._source(part)) is None else part_path(source.path, part)
 
-    def _source(self, part: str) -> _Found | None:
+    def _source(self, part: str) -> Candidate | None:
         """A record that was begun while its folder was away holds only the parts that were edited then."""
         return next((f for f in (self._found, *self._older) if f and stamp(part_path(f.path, part))), None)
 
@@ -184,59 +167,25 @@ class SavedWork:
                 path.unlink()
 
     def _search(self) -> None:
-        spare = records.private_folders() / _WITHOUT_A_FILE
-        own = [spare] if self.photograph is None else _homes(self.photograph.parent)
-        candidates, self.passed_over = [], []
-        for position, home in enumerate(own):
-            for path in records.records_in(home, self._name):
-                try:
-                    found = self._examine(path)
-                    if position < 2 or found.match.is_similar:  # elsewhere, a name alone means little
-                        candidates.append(found)
-                except SkinError as error:
-                    self.passed_over += [str(error)] * (position < 2)
-        candidates.sort(key=lambda found: -found.saved)
-        sure = [found for found in candidates if found.match.is_sure and self.photograph is not None]
-        if sure:
-            self._found, self._older, self._offer = sure[0], sure[1:], None
-            self.passed_over = [] if self.parts else self.passed_over
-        elif candidates:
-            self._offer = max(candidates, key=lambda found: found.match.is_similar)
-            if self.photograph is not None:
-                doubt = f"{self._name} is a different picture from the one that it was done on"
-                self.passed_over.insert(0, f"{doubt}: see {self._offer.path}.")
-
-    def _examine(self, path: Path) -> _Found:
-        record, shape = records.read_record(path), self._likeness.shape
-        if record is None:  # the files' name and size must do
-            parts = tuple(
-                part for part in (LABELS, records.MASK, records.REGIONS) if stamp(part_path(path, part))
-            )
-            is_beside = self.photograph is not None and path.parent in _homes(self.photograph.parent)[:2]
-            record, match = Record(shape=shape, sketch=b"", parts=parts), Match(Orientation(), is_beside, 0)
-        else:
-            fit = self._likeness.match(Likeness(record.shape, record.sketch, record.thumbnail))
-            if fit is None:
-                raise SkinError(
-                    f"{path}: this work was done on a picture of {record.shape[1]} x {record.shape[0]}, "
-                    f"but {self._name} is {shape[1]} x {shape[0]}."
-                )
-            match = fit
-        if stamp(labels := part_path(path, LABELS)):
-            records.read_part(labels, LABELS, record.shape)
-        return _Found(path, record, match)
+        lookup = look_up(self._name, self.photograph, self._likeness)
+        self._offer, self.passed_over = lookup.offer, lookup.passed_over
+        if lookup.sure:
+            self._found, *self._older = lookup.sure
+            if self.parts:
+                self.passed_over = []
 
     def _in_some_folder(self, save: Callable[[Path], None]) -> None:
         """Beside the photograph if that works, and else in the user's data folder, where it is found again."""
+        homes = own_homes(self.photograph)
         if self.photograph is None:
-            return save(records.private_folders() / _WITHOUT_A_FILE)
-        beside, private = _homes(self.photograph.parent)[:2]
+            return save(homes[0])
+        beside, private = homes
         if stamp(self.photograph) and os.access(beside if stamp(beside) else beside.parent, os.W_OK):
             with suppress(SkinError):
                 return save(beside)
         return save(private)
 
-    def _is_in_place(self, found: _Found) -> bool:
+    def _is_in_place(self, found: Candidate) -> bool:
         """Whether its files lie as the present picture does."""
         return found.match.is_sure and found.match.turn == Orientation() and is_taken(found.path)
 
@@ -248,7 +197,7 @@ class SavedWork:
         parts = {part: self.read(part, to_edit=False) for part in paths}
         follows = () if before is None else (*record.follows, before.saved)
         path = self._unused_path(folder)
-        self._found = _Found(
+        self._found = Candidate(
             path, record.model_copy(update={"follows": follows}), Match(Orientation(), True, 1)
         )
         try:
@@ -283,7 +232,7 @@ class SavedWork:
         record = own.model_copy(update=changes | {"saved": time.time_ns()})
         # The record goes first: it says whose work this is, and a crash may come between the two.
         write_text(found.path, record.model_dump_json(indent=1) + "\n")
-        self._found, kept = _Found(found.path, record, found.match), None
+        self._found, kept = Candidate(found.path, record, found.match), None
         with replacing(path) as draft:
             picture.save(draft, bits=8, compress_level=1, compress_type=zlib.Z_RLE)
             if stamp(path) not in (None, self._stamps.get(path)):
@@ -294,18 +243,12 @@ class SavedWork:
         return kept
 
 
-def _homes(photographs: Path) -> list[Path]:
-    """Where work may lie: beside the photographs, in their own private folder, or in another's."""
-    others = records.other_private_folders(photographs)
-    return [photographs / LABELS_FOLDER, records.private_folder(photographs), *others]
-
-
 def _size_of(photograph: Path | None) -> int | None:
     known = None if photograph is None else stamp(photograph)
     return None if known is None else known[1]
 
 
-def _moved(seed: Seed, found: _Found, shape: tuple[int, int]) -> Seed:
+def _moved(seed: Seed, found: Candidate, shape: tuple[int, int]) -> Seed:
     turn, before = found.match.turn, found.record.shape
     position = np.add(turn.upright_point(seed.row, seed.column, before), 0.5)
     row, column = (position * shape / turn.upright_shape(before)).astype(int).tolist()

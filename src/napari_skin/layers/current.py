@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary, WeakSet, ref
 from napari.utils.events import EventEmitter
 
 from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import is_photograph, photograph_of
+from napari_skin.layers.marks import is_photograph, meant_photograph, photograph_of
 
 
 class Current:
@@ -97,14 +97,7 @@ class Current:
         viewer: Any = self._viewer()
         if self._busy or viewer is None:
             return
-        layers, active = viewer.layers, viewer.layers.selection.active
-        wanted = (
-            active,
-            None if active is None else photograph_of(viewer, active),
-            self.layer,
-            *reversed(layers),
-        )
-        self._become(next((c for c in wanted if c is not None and c in layers and is_photograph(c)), None))
+        self._become(meant_photograph(viewer, self.layer))
 
     def _become(self, layer: Layer | None) -> None:
         if layer is not self.layer:

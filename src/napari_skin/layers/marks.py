@@ -18,3 +18,13 @@ def photograph_of(viewer: Viewer, result: Layer) -> Layer | None:
     if (owner := result.metadata.get(RESULT_KEY, {}).get("image")) is None:
         return None
     return next((layer for layer in unwrap(viewer).layers if str(layer.unique_id) == owner), None)
+
+
+def meant_photograph(viewer: Viewer, current: Layer | None) -> Layer | None:
+    """The selected photograph or the selected result's, or else ``current`` if it is open, or the top one."""
+    layers = unwrap(viewer).layers
+    active = layers.selection.active
+    wanted = (active, None if active is None else photograph_of(viewer, active), current, *reversed(layers))
+    return next(
+        (layer for layer in wanted if layer is not None and layer in layers and is_photograph(layer)), None
+    )

@@ -16,7 +16,7 @@ from napari_skin.errors import SkinError
 from napari_skin.layers.current import current_if_any
 from napari_skin.layers.file_colours import FileColours, file_colours
 from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import is_photograph, photograph_of
+from napari_skin.layers.marks import meant_photograph
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.stored import CHANNELS, MAX_PIXELS
 
@@ -32,20 +32,15 @@ _COARSE_PIXELS = 4_200_000
 
 
 def photograph_layer(viewer: Viewer, layer: Layer | str | None = None) -> Layer:
-    """``layer``, given itself or by name; by default the current one.
-
-    That is the selected photograph or the selected result's, or else the one that widgets are on, or the top one.
-    """
+    """``layer``, given itself or by name; by default the `meant_photograph`."""
     layers = unwrap(viewer).layers
     if isinstance(layer, str):
         if layer not in layers:
             raise SkinError(f"There is no layer named {layer!r}.")
         layer = layers[layer]
     if layer is None:
-        active, current = layers.selection.active, current_if_any(viewer)
-        owner = None if active is None else photograph_of(viewer, active)
-        wanted = (active, owner, None if current is None else current.layer, *reversed(layers))
-        layer = next(filter(is_photograph, wanted), None)
+        current = current_if_any(viewer)
+        layer = meant_photograph(viewer, None if current is None else current.layer)
     if layer is None:
         raise SkinError(NO_PHOTOGRAPH)
     if not isinstance(unwrap(layer), Image):

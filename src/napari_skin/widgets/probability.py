@@ -7,7 +7,7 @@ from pathlib import Path
 from qtpy.QtCore import QTimer
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.labelling.corrections import EDITED_MASK
+from napari_skin.labelling.corrections import EDITED_MASK, SKIN_LABELS
 from napari_skin.layers.comparison import Tile, add_tile, comparison_makers, draw_tiles, end_comparison
 from napari_skin.layers.current import current_of
 from napari_skin.layers.edits import EditWatcher
@@ -29,7 +29,7 @@ from napari_skin.widgets.probability_legend import Legend
 
 _WORK_USED = {
     EDITED_MASK: "This is your edited mask. Untick “Use my saved work” to see the detector's own.",
-    "skin labels": "Steered by your skin labels.",
+    SKIN_LABELS: "Steered by your skin labels.",
 }
 
 

@@ -22,6 +22,9 @@ from qtpy.QtWidgets import (
 SIDE_BUTTON_WIDTH = 76
 """For a button at the end of a row, so that the rows line up."""
 
+ANY_HEIGHT = 16777215
+"""Qt's maximum for a widget that has none."""
+
 
 def tooltip(text: str) -> str:
     """``text`` as a tooltip that wraps, and in which users' text stays text."""
@@ -41,7 +44,7 @@ class Text(QLabel):
 
     def setText(self, text: str | None) -> None:
         super().setText(text)
-        self.setMaximumHeight(16777215 if text else 0)
+        self.setMaximumHeight(ANY_HEIGHT if text else 0)
 
 
 def button(

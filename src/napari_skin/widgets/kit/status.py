@@ -5,11 +5,10 @@ import time
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QGridLayout, QProgressBar, QStackedLayout, QWidget
 
-from napari_skin.widgets.kit.controls import Text, button
+from napari_skin.widgets.kit.controls import ANY_HEIGHT, Text, button
 from napari_skin.widgets.kit.jobs import Jobs
 
 _QUIET_MILLISECONDS = 250  # a bar that flashes for each quick job is only noise
-_ANY_HEIGHT = 16777215
 
 
 class Status(QWidget):
@@ -52,7 +51,7 @@ class Status(QWidget):
 
     def _show_work(self, shown: bool) -> None:
         # Qt takes no account of how a hidden label wraps.
-        self.setMaximumHeight(self.height() if shown else _ANY_HEIGHT)
+        self.setMaximumHeight(self.height() if shown else ANY_HEIGHT)
         self.setMinimumHeight(self.height() if shown else 0)
         self._pages.setCurrentWidget(self._work if shown else self.message)
 
