@@ -18,7 +18,7 @@ from harness import large, megapixels, report, seconds
 import napari_skin as ns
 from napari_skin.colorimetry import srgb
 from napari_skin.network.session import run_network
-from napari_skin.segments.pyramid import working_copy
+from napari_skin.photos.resizing import working_copy
 
 SMALLEST_SHARE, LEAST_OVERLAP = 0.0025, 0.3
 

@@ -91,28 +91,28 @@ def by_widget() -> list[float]:
     def index_anew() -> None:
         if widget.index is not None:
             widget.index.path.unlink()
-        widget.use_folder(images)
+        widget.folder.button.native.click()
 
     if feature in ("train", "evaluate"):
-        widget.labelled.button.click()
+        widget.folder.button.native.click()
     elif feature == "search":
-        widget.use_folder(images)
+        widget.folder.value = images
     QTest.qWait(300)
     finish()
     action = {
         "model": lambda: (
-            widget.show_button.click()
+            widget.show_button.native.click()
             if len(viewer.layers) > 1
-            else widget.model.choice.setCurrentText("ellipsoid")
+            else widget.model.native.setCurrentText("ellipsoid")
         ),
-        "detect": lambda: widget.show_button.click(),
+        "detect": lambda: widget.show_button.native.click(),
         "label": click_canvas,
-        "train": lambda: widget.train_button.click(),
-        "evaluate": lambda: widget.evaluate_button.click(),
-        "segment": lambda: widget.segment_button.click(),
-        "measure": lambda: (widget.find_button if single else widget.report_button).click(),
+        "train": lambda: widget.train_button.native.click(),
+        "evaluate": lambda: widget.evaluate_button.native.click(),
+        "segment": lambda: widget.segment_button.native.click(),
+        "measure": lambda: (widget.find_button if single else widget.report_button).native.click(),
         "index": index_anew,
-        "search": lambda: widget.controls.count.stepUp(),
+        "search": lambda: widget.faces.native.stepUp(),
     }[feature]
     times = twice(lambda: finish(action))
     viewer.close()

@@ -15,7 +15,7 @@ from skimage.color import rgb2lab
 
 import napari_skin as ns
 from napari_skin.photos.writing import write_picture
-from napari_skin.training.settings import KINDS, Recipe
+from napari_skin.training.recipe import KINDS, Recipe
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
 

@@ -18,6 +18,10 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # napari collects garbage at each removal of a layer, and need not walk the imports again
+
+
 def pytest_unconfigure():
     _home.cleanup()
 

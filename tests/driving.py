@@ -5,9 +5,25 @@ import numpy as np
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QFileDialog, QScrollArea
+from qtpy.QtWidgets import QApplication, QFileDialog, QScrollArea, QSlider
+from superqt import QCollapsible
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def native(control):
+    """The Qt widget that takes a control's clicks."""
+    return (
+        control.toggleButton() if isinstance(control, QCollapsible) else getattr(control, "native", control)
+    )
+
+
+def groove(slider):
+    return slider.native.findChild(QSlider)
+
+
+def cell_centre(grid, place):
+    return grid.visualRect(grid.cells.index(*divmod(place, grid.cells.columns))).center()
 
 
 class Screen:
@@ -45,6 +61,7 @@ class Screen:
             self.qtbot.waitUntil(lambda: all(panel.jobs.idle for panel in self.panels), timeout=180_000)
 
     def click(self, control, at=None, *, wait=True):
+        control = native(control)
         assert control.isVisible()
         assert control.isEnabled()
         for scroller in self.window.findChildren(QScrollArea):
@@ -59,6 +76,7 @@ class Screen:
 
     def choose(self, choice, text):
         """Pick from a drop-down list with the arrow keys' help."""
+        choice = native(choice)
         wanted = choice.findText(text)
         assert wanted >= 0, f"{text!r} is not offered"
         QTest.mouseClick(choice, LEFT)
@@ -69,7 +87,7 @@ class Screen:
 
     def type_value(self, box, text):
         """Type into a spin box or a line of text, and press Return."""
-        box.setFocus()
+        (box := native(box)).setFocus()
         box.selectAll()
         QTest.keyClicks(box, str(text))
         QTest.keyClick(box, Qt.Key.Key_Return)

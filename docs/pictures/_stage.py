@@ -38,3 +38,9 @@ def shoot(viewer: napari.Viewer, panel, name: str) -> None:
     Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)[..., :3]).save(
         IMAGES / name, quality=88
     )
+
+
+def hide_scratch(panel) -> None:
+    """Show a folder's name, and not the temporary folder that it lies in."""
+    with panel.folder.line_edit.changed.blocked():
+        panel.folder.line_edit.value = panel.folder.value.name

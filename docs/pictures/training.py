@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from _stage import IMAGES, dock, new_viewer, settle, shoot
+from _stage import IMAGES, dock, hide_scratch, new_viewer, settle, shoot
 from PIL import Image
 
 import napari_skin as ns
@@ -43,36 +43,38 @@ def draw(out: Path) -> None:
             write_picture(folder / f"astronaut-{number}.png", picture)
         viewer = new_viewer()
         labeller = dock(viewer, "Label skin")
-        labeller.browser.browse(folder)
+        labeller.folder.value = folder
         for exposure in EXPOSURES:
-            labeller.browser.next_button.click()
+            labeller.browser.next_button.native.click()
             settle(labeller)
             for value, seeds in SEEDS.items():
                 for seed in seeds:
                     label_region(viewer, seed, value=value, tolerance=8 * exposure ** (1 / 3))
             save_labels(viewer)
         settle(labeller)
-        labeller.work.note.setText("Saved labels: portraits/skin-labels")  # not the scratch folder's path
+        hide_scratch(labeller)
         shoot(viewer, labeller, "label-skin.jpg")
 
         trainer = dock(viewer, "Train model")
         for kind in ("ellipse", "ellipsoid", "multi-ellipse"):
             trainer.kind.value = kind
-            trainer.train_button.click()
+            trainer.train_button.native.click()
             settle(trainer)
+        hide_scratch(trainer)
         trained, plots = grab(trainer, folder), []
         for title in ("Lightness slices", "Shape against L*", "In 3D"):
             if title == "In 3D":
-                trainer.model.choice.value = "trained ellipsoid"
-            trainer.plots.choice.setCurrentText(title)
+                trainer.model.value = "trained ellipsoid"
+            trainer.view.native.setCurrentText(title)
             settle(trainer)
-            plots.append(grab(trainer.plots.plot, folder))
+            plots.append(grab(trainer.plot, folder))
         side_by_side(plots, out / "training-plots.png")
 
         evaluator = dock(viewer, "Evaluate")
-        evaluator.cross_validate.setChecked(True)
-        evaluator.evaluate_button.click()
+        evaluator.cross_validate.value = True
+        evaluator.evaluate_button.native.click()
         settle(evaluator)
+        hide_scratch(evaluator)
         side_by_side([trained, grab(evaluator, folder)], out / "train-evaluate.png")
         viewer.close()
 

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import platformdirs
-from _stage import dock, new_viewer, settle, shoot
+from _stage import dock, hide_scratch, new_viewer, settle, shoot
 
 import napari_skin as ns
 from napari_skin.colorimetry import srgb
-from napari_skin.retrieval.query import as_example
 
 CHEEK = (125, 200)
 EXPOSURES = (1.0, 0.55, 0.28, 0.12)
@@ -18,7 +17,7 @@ EXPOSURES = (1.0, 0.55, 0.28, 0.12)
 def probability(viewer) -> None:
     ns.open_photographs(viewer, ns.sample_path())
     widget = dock(viewer, "Skin probability")
-    widget.show_button.click()
+    widget.show_button.native.click()
     shoot(viewer, widget, "probability.jpg")
 
 
@@ -27,17 +26,18 @@ def segments(viewer) -> None:
     widget = dock(viewer, "Segments and faces")
     widget.detail.value = 30
     settle(widget)
-    widget.table.selectRow(int(viewer.layers["Segments"].data[CHEEK]) - 1)
+    widget.table.selected = viewer.layers["Segments"].data[CHEEK]
     shoot(viewer, widget, "segments-and-faces.jpg")
 
 
 def find(viewer) -> None:
     widget = dock(viewer, "Find faces")
-    widget.sample_button.click()
+    widget.sample_button.native.click()
     settle(widget)
     example = ns.find_faces(ns.read_image(ns.sample_path()))[0]
-    widget.controls.set_example(as_example(example), "Face in astronaut.png")
+    widget.set_example(example, "Face in astronaut.png")
     ns.open_hit(viewer, widget.index.search(example)[0])
+    hide_scratch(widget)
     shoot(viewer, widget, "find-faces.jpg")
 
 
@@ -46,7 +46,7 @@ def tone(viewer) -> None:
     heads = [np.rint(srgb.encode(light * exposure) * 255).astype(np.uint8) for exposure in EXPOSURES]
     viewer.add_image(np.vstack([np.hstack(heads[:2]), np.hstack(heads[2:])]), name="four exposures")
     widget = dock(viewer, "Measure skin tone")
-    widget.find_button.click()
+    widget.find_button.native.click()
     settle(widget)
     shoot(viewer, widget, "skin-tone.jpg")
 

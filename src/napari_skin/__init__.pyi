@@ -1,4 +1,5 @@
 from .colorimetry.spaces import to_lab as to_lab
+from .defaults import BUILT_IN_MODELS as BUILT_IN_MODELS
 from .detection.automatic import detect_skin as detect_skin
 from .errors import SkinError as SkinError
 from .errors import SkinWarning as SkinWarning
@@ -18,12 +19,12 @@ from .layers.labelling_seeds import show_soft_mask as show_soft_mask
 from .layers.opening import open_photographs as open_photographs
 from .layers.probability import show_mask as show_mask
 from .layers.probability import show_probability as show_probability
+from .layers.registry import add_model as add_model
 from .layers.restoring import attach_work as attach_work
 from .layers.retrieval import open_hit as open_hit
 from .layers.segments import label_segment as label_segment
 from .layers.segments import show_faces as show_faces
 from .layers.segments import show_segments as show_segments
-from .layers.shelf import add_model as add_model
 from .layers.tone import show_tone as show_tone
 from .layers.training import adopt_rho as adopt_rho
 from .layers.training import evaluate_models as evaluate_models
@@ -31,7 +32,6 @@ from .layers.training import train_model as train_model
 from .models.base import SkinModel as SkinModel
 from .models.cube import export_cube as export_cube
 from .models.loading import load_model as load_model
-from .models.names import BUILT_IN_MODELS as BUILT_IN_MODELS
 from .photos.reading import read_image as read_image
 from .photos.sample import sample_path as sample_path
 from .plots.coefficients import plot_coefficients as plot_coefficients
@@ -53,12 +53,12 @@ from .segments.features import Segment as Segment
 from .segments.features import segment_features as segment_features
 from .segments.features import segment_levels as segment_levels
 from .segments.segmentation import segment as segment
+from .tone.files import measure_files as measure_files
 from .tone.measuring import measure as measure
 from .tone.palettes import load_palette as load_palette
 from .tone.regions import skin_regions as skin_regions
-from .tone.survey import measure_files as measure_files
 from .training.coefficients import coefficient_table as coefficient_table
 from .training.evaluation import evaluate as evaluate
 from .training.fitting import train as train
+from .training.recipe import Recipe as Recipe
 from .training.scores import Evaluation as Evaluation
-from .training.settings import Recipe as Recipe

@@ -7,8 +7,8 @@ from distributed import Client
 from PIL import Image
 
 import napari_skin as ns
+from napari_skin.tone.files import measure_files
 from napari_skin.tone.regions import skin_regions
-from napari_skin.tone.survey import measure_files
 
 
 @pytest.fixture

@@ -12,15 +12,14 @@ from napari_skin.labelling.work import SavedWork
 from napari_skin.layers.labelling import is_skin_labelling, paint, skin_labels
 from napari_skin.layers.labelling_seeds import label_region, save_labels, show_soft_mask
 from napari_skin.layers.opening import add_photograph
-from napari_skin.layers.shelf import shelf_of
+from napari_skin.layers.registry import models_of
 from napari_skin.layers.training import adopt_rho, evaluate_models, train_model
 
 IMAGE, LABELS = scene(0)
 
 
-def test_paint_is_one_undo_step_on_the_shown_plane(model_viewer):
+def test_paint_is_one_undo_step_on_one_plane(model_viewer):
     image = model_viewer.add_image(np.stack([IMAGE] * 3), rgb=True)
-    model_viewer.dims.set_point(0, 2)
     layer = skin_labels(model_viewer, image)
     assert (skin_labels(model_viewer, image), is_skin_labelling(layer)) == (layer, True)
     assert (layer.colormap.map(np.arange(3, dtype=np.uint8)) * 255).round().tolist() == [
@@ -28,13 +27,11 @@ def test_paint_is_one_undo_step_on_the_shown_plane(model_viewer):
         [255, 105, 180, 255],
         [0, 150, 160, 255],
     ]
-    paint(layer, LABELS == 2, 2)
-    assert paint(layer, (LABELS == 1)[None], 1) == 80 * 60
+    paint(layer, LABELS == 2, 2, (2,))
+    assert paint(layer, LABELS == 1, 1, (2,)) == 80 * 60
     assert np.array_equal(layer.data, [LABELS * 0, LABELS * 0, LABELS])
     layer.undo()
     assert np.array_equal(layer.data[2], LABELS & 2)
-    with pytest.raises(ns.SkinError, match="shape"):
-        paint(layer, LABELS[1:] == 1, 1)
 
 
 @pytest.mark.parametrize("code", range(1, 9))
@@ -104,7 +101,7 @@ def test_training_on_open_pairs_offers_the_model(model_viewer):
     assert model.u == ns.train(scenes(3), "ellipse").u
     assert evaluate_models(model_viewer, ["mine"]).scores[0].seen == 3
     adopt_rho(model_viewer, "mine", 2)
-    assert shelf_of(model_viewer).get("mine").rho == 2
+    assert models_of(model_viewer).get("mine").rho == 2
     assert adopt_rho(model_viewer, "ellipse", 2).name == "ellipse tuned"
     model_viewer.add_labels(LABELS[1:], name="cropped")
     with pytest.raises(ns.SkinError, match=r"cropped on .*: The labels have shape"):

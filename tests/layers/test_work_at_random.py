@@ -17,10 +17,11 @@ from labelled import save
 
 import napari_skin as ns
 from napari_skin.labelling.work import SavedWork
+from napari_skin.layers.autosave import savers
 from napari_skin.layers.current import current_of
-from napari_skin.layers.keeping import keepers
-from napari_skin.layers.marks import is_photograph, photograph_of
-from napari_skin.layers.work import keepers_of
+from napari_skin.layers.marks import photograph_of
+from napari_skin.layers.work import savers_of
+from napari_skin.photos.suffixes import is_photograph
 
 NAMES, SIDE = ("a.png", "b.png", "c.png"), 48
 OPENERS = {"labels": ns.skin_labels, "mask": ns.show_mask, "regions": ns.show_tone}
@@ -47,12 +48,12 @@ class Afternoon(RuleBasedStateMachine):
         return {layer.name: layer for layer in self.viewer.layers if is_photograph(layer)}
 
     def layer_of(self, part):
-        return next((keeper.layer for keeper in keepers_of(self.viewer, self.current, part)), None)
+        return next((saver.layer for saver in savers_of(self.viewer, self.current, part)), None)
 
     @rule(name=names, widget=st.integers(0, 1))
     def open_or_switch(self, name, widget):
         if name in self.photographs():
-            picker = self.widgets[widget].photo.choice
+            picker = self.widgets[widget].photo
             picker.setCurrentIndex(picker.findText(name))
         else:
             ns.open_photographs(self.viewer, self.folder / name)
@@ -93,7 +94,7 @@ class Afternoon(RuleBasedStateMachine):
     @rule(part=st.one_of(parts, st.none()))
     def close(self, part):
         if part is None:
-            for layer in [self.current, *(keeper.layer for keeper in keepers_of(self.viewer, self.current))]:
+            for layer in [self.current, *(saver.layer for saver in savers_of(self.viewer, self.current))]:
                 self.viewer.layers.remove(layer)
         elif layer := self.layer_of(part):
             self.viewer.layers.remove(layer)
@@ -101,14 +102,14 @@ class Afternoon(RuleBasedStateMachine):
 
     @invariant()
     def every_widget_and_layer_agrees(self):
-        assert [widget.photo.choice.value for widget in self.widgets] == [self.current] * 2
-        for keeper in keepers(self.viewer):
-            owner = photograph_of(self.viewer, keeper.layer)
-            if (expected := self.expected[owner.name, keeper.part]) is not None:
-                assert np.array_equal(keeper.layer.data, expected)
-            elif keeper.part == "labels":
-                assert not keeper.layer.data.any()
-            assert owner is self.current or not keeper.layer.visible
+        assert [widget.photo.value for widget in self.widgets] == [self.current] * 2
+        for saver in savers(self.viewer):
+            owner = photograph_of(self.viewer, saver.layer)
+            if (expected := self.expected[owner.name, saver.part]) is not None:
+                assert np.array_equal(saver.layer.data, expected)
+            elif saver.part == "labels":
+                assert not saver.layer.data.any()
+            assert owner is self.current or not saver.layer.visible
 
     def teardown(self):
         self.viewer.layers.clear()

@@ -16,7 +16,7 @@ from napari_skin.plots.roc import nearest_point, plot_roc
 from napari_skin.plots.solid import plot_solid
 from napari_skin.plots.theme import DARK, LIGHT, save_figure
 from napari_skin.training.fitting import train_recipe
-from napari_skin.training.settings import Recipe
+from napari_skin.training.recipe import Recipe
 
 NAME = "_my $x^$ model"
 

@@ -7,7 +7,7 @@ import pytest
 import napari_skin as ns
 from napari_skin.runtime.batch import Failure, run_batch
 from napari_skin.runtime.files import replacing, write_text
-from napari_skin.runtime.tables import write_csv
+from napari_skin.runtime.tables import encode_csv
 from napari_skin.runtime.threads import CORES, map_threads
 
 
@@ -48,6 +48,8 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 
 
 def test_csv_text_is_never_a_formula_and_numbers_stay_numbers(tmp_path):
-    write_csv(pd.DataFrame({"name": ["=1+1", '肌, "x"', None], "b": [-1.5, 2, 3]}), tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_bytes(
+        encode_csv(pd.DataFrame({"name": ["=1+1", '肌, "x"', None], "b": [-1.5, 2, 3]}))
+    )
     rows = list(csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     assert rows == [["name", "b"], ["'=1+1", "-1.5"], ['肌, "x"', "2.0"], ["", "3.0"]]

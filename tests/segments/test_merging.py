@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import napari_skin as ns
+from napari_skin.photos.resizing import visible_rgb
 from napari_skin.segments.criteria import CRITERIA, pixel_graph
 from napari_skin.segments.merging import merge, owners
-from napari_skin.segments.pyramid import visible_rgb
 
 
 def all_weights(graph, weighing, owner):

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from skimage.measure import label as components
 
 import napari_skin as ns
-from napari_skin.segments.pyramid import build_pyramid, visible_rgb
+from napari_skin.photos.resizing import visible_rgb
+from napari_skin.segments.segmentation import build_pyramid
 
 
 def assert_connected_segments(labels, count):

@@ -2,17 +2,24 @@ import warnings
 
 import numpy as np
 
-from napari_skin.tone.difference import ciede2000
-from napari_skin.tone.scales import MONK_SWATCHES, hue_angle, ita, ita_class, monk_lab, nearest_monk
+from napari_skin.tone.scales import (
+    MONK_SWATCHES,
+    hue_angle,
+    ita,
+    ita_class,
+    monk_lab,
+    nearest_monk,
+    nearest_swatch,
+)
 
 with warnings.catch_warnings(action="ignore"):
     import colour
 
 
 def test_ciede2000_agrees_with_colour_science():
-    first, second = np.random.default_rng(0).uniform([0, -100, -100], [100, 100, 100], (2, 5000, 3))
-    first[:50, 1:] = second[25:75, 1:] = 0
-    np.testing.assert_allclose(ciede2000(first, second), colour.delta_E(first, second), atol=1e-9)
+    colours = np.random.default_rng(0).uniform([0, -100, -100], [100, 100, 100], (5000, 3))
+    differences = colour.delta_E(colours[:, None], monk_lab()).min(axis=1)
+    np.testing.assert_allclose(nearest_swatch(colours, monk_lab())[1], differences, atol=1e-9)
 
 
 def test_the_nearest_monk_swatch_agrees_with_colour_science():

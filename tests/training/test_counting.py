@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from napari_skin.models.quantile import weighted_quantile
 from napari_skin.training.counting import count_colours
 from napari_skin.training.occurrences import Occurrences, count_pixels
 
@@ -48,11 +47,3 @@ def test_a_large_photograph_counts_as_two_megapixels():
     pairs = [(np.full((*size, 3), colour, np.uint8), np.ones(size, bool)) for colour, size in sizes.items()]
     cloud = count_colours(pairs, drop_rarest=0, with_other=False).skin
     assert as_dict(cloud.colours, cloud.weights) == {(200, 150, 120): 2e6, (100, 70, 50): 1e6}
-
-
-@given(st.integers(0, 999), st.floats(0.01, 1))
-def test_weighted_quantile_is_numpys(number, share):
-    rng = np.random.default_rng(number)
-    values, weights = rng.exponential(3, 500).round(2), rng.integers(1, 99, 500).astype(float)
-    expected = np.quantile(values, share, weights=weights, method="inverted_cdf")
-    assert weighted_quantile(values, weights, share) == expected

@@ -4,7 +4,7 @@ from labelled import scene, scenes
 from scipy.stats import mannwhitneyu
 
 import napari_skin as ns
-from napari_skin.training.settings import Recipe
+from napari_skin.training.recipe import Recipe
 
 PAIRS = scenes(8)
 

@@ -9,7 +9,7 @@ from labelled import masks_folder, scene, scenes
 import napari_skin as ns
 from napari_skin.colorimetry.cielab import lab_to_srgb
 from napari_skin.training.coefficients import coefficient_table
-from napari_skin.training.settings import KINDS
+from napari_skin.training.recipe import KINDS
 
 PAIRS = scenes(4)
 SKIN = np.concatenate([image[labels == 1] for image, labels in PAIRS])[None]

@@ -1,6 +1,7 @@
 """Five jobs in one viewer, by mouse and keyboard alone."""
 
 import numpy as np
+from driving import cell_centre
 from PIL import Image
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QDesktopServices
@@ -22,7 +23,7 @@ def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
 
     labeller = screen.open("Label skin")
     screen.answer_dialogs(folder)
-    screen.click(labeller.browser.folder_button)
+    screen.click(labeller.folder.button)
     for _ in range(10):
         for seed in (CHEEK, SUIT):
             screen.click_canvas(*seed)
@@ -39,17 +40,17 @@ def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
     screen.press("R", ALT)
     screen.click_canvas(*CHEEK)
     assert segmenter.table.selected == layers["Segments"].data[CHEEK]
-    assert segmenter.summary.text().endswith("1 face")
+    assert segmenter.summary.value.endswith("1 face")
 
     finder = screen.open("Find faces")
     screen.press("O", ALT)
     screen.click_canvas(*CHEEK)
-    assert finder.grid.cells[0][0].path.name == "9.png"
+    assert finder.grid.cells.loaded[0][0].path.name == "9.png"
     for ranking in ("Skin colour", "Face size", "Number of faces"):
-        screen.choose(finder.controls.rank, ranking)
-        assert finder.summary.text() == "10 of 10 pictures"
+        screen.choose(finder.rank, ranking)
+        assert finder.summary.value == "10 of 10 pictures"
         for place in range(3):
-            screen.click(finder.grid.surface, finder.grid.cell_rect(place).center())
+            screen.click(finder.grid.viewport(), cell_centre(finder.grid, place))
 
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)

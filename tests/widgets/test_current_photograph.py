@@ -37,7 +37,7 @@ def test_choosing_in_one_widget_moves_them_all(screen, pair, tmp_path):
     probability = screen.open("Skin probability")
     screen.click(probability.show_button)
     overlay_of_b, label = screen.viewer.layers[-1], screen.open("Label skin")
-    screen.choose(label.photo.choice, "a.png")
+    screen.choose(label.photo, "a.png")
     assert (probability.photo.layer, label.photo.layer, overlay_of_b.visible) == (a, a, False)
     assert screen.viewer.layers.index(a) > screen.viewer.layers.index(overlay_of_b)
     screen.click_canvas(*CHEEK)
@@ -54,12 +54,12 @@ def test_choosing_in_one_widget_moves_them_all(screen, pair, tmp_path):
 
 def test_saved_work_is_said_to_be_used_and_can_be_turned_off(screen, pair):
     widget = screen.open("Skin probability")
-    assert not widget.work.use.isVisible()
-    screen.choose(widget.photo.choice, "a.png")
+    assert not widget.use_work.native.isVisible()
+    screen.choose(widget.photo, "a.png")
     screen.click(widget.show_button)
-    assert "Steered by your skin labels" in widget.status.message.text()
+    assert "Steered by your skin labels" in widget.status.message.value
     assert screen.viewer.layers["Skin: automatic"].data[110, 110] == 0
-    screen.click(widget.work.use)
+    screen.click(widget.use_work)
     np.testing.assert_array_equal(screen.viewer.layers["Skin: automatic"].data, ns.detect_skin(pair[0].data))
 
 
@@ -67,11 +67,11 @@ def test_doubtful_work_is_offered_with_a_button(screen, tmp_path, portrait):
     save_work(path := save(tmp_path / "a.png", portrait), portrait, np.ones((512, 512)))
     ns.open_photographs(screen.viewer, save(path, portrait[::2, ::2]))
     widget = screen.open("Label skin")
-    assert "kept, but not used" in widget.work.note.text()
+    assert "kept, but not used" in widget.work.note.value
     screen.click(widget.work.attach_button)
     assert screen.viewer.layers[-1].data.shape == (256, 256)
     assert screen.viewer.layers[-1].data.all()
-    assert not widget.work.attach_button.isVisible()
+    assert not widget.work.attach_button.native.isVisible()
 
 
 def test_the_menu_raises_a_docked_widget_and_never_docks_it_twice(screen):
@@ -101,11 +101,11 @@ def test_work_in_progress_moves_no_button(screen):
     import threading
 
     widget, finish = screen.open("Measure skin tone"), threading.Event()
-    before = widget.save_button.mapTo(widget, QPoint())
+    before = widget.save_button.native.mapTo(widget, QPoint())
     widget.run(lambda _: finish.wait(30), lambda _: None, doing="Drawing")
     screen.qtbot.waitUntil(widget.status.bar.isVisible)
     QTest.qWait(50)
-    during = widget.save_button.mapTo(widget, QPoint())
+    during = widget.save_button.native.mapTo(widget, QPoint())
     finish.set()
     assert during == before
 
@@ -113,7 +113,7 @@ def test_work_in_progress_moves_no_button(screen):
 def test_a_lut_carries_the_sliders_boundary(screen, portrait, tmp_path):
     screen.viewer.add_image(portrait)
     widget = screen.open("Skin probability")
-    screen.choose(widget.model.choice, "ellipsoid")
+    screen.choose(widget.model, "ellipsoid")
     screen.type_value(widget.rho.box, 3)
     (tmp_path / "tuned.cube").write_text("The dialog has asked whether to replace this.")
     screen.answer_dialogs(tmp_path / "tuned.cube")
@@ -125,7 +125,7 @@ def test_a_lut_carries_the_sliders_boundary(screen, portrait, tmp_path):
 def test_a_name_typed_without_its_suffix_replaces_nothing_unasked(screen, tmp_path, monkeypatch):
     screen.answer_dialogs(tmp_path / "model")
     widget, mine = screen.open("Skin probability"), tmp_path / "model.cube"
-    screen.choose(widget.model.choice, "ellipsoid")
+    screen.choose(widget.model, "ellipsoid")
     mine.write_text("mine")
     for answer in (QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes):
         monkeypatch.setattr(QMessageBox, "exec", lambda _, answer=answer: answer)
@@ -138,6 +138,6 @@ def test_a_small_photograph_is_shown_alone_and_fills_the_view(screen, portrait):
     large = screen.viewer.add_image(portrait, name="large")
     widget = screen.open("Label skin")
     for chosen, centre in ((small, 31.5), (large, 255.5)):
-        screen.choose(widget.photo.choice, chosen.name)
+        screen.choose(widget.photo, chosen.name)
         assert (chosen.visible, large.visible) == (True, chosen is large)
         assert screen.viewer.scene.camera.center[-2:] == pytest.approx((centre, centre))

@@ -1,6 +1,7 @@
 """What all the widgets promise."""
 
 import gc
+import re
 import threading
 from pathlib import Path
 
@@ -14,7 +15,10 @@ from qtpy.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
     QApplication,
+    QCheckBox,
     QComboBox,
+    QLineEdit,
+    QListWidget,
     QPushButton,
     QScrollArea,
 )
@@ -78,7 +82,9 @@ def test_it_fits_a_small_dock_and_explains_its_controls(screen, portrait, name):
     kinds = (QAbstractButton, QComboBox, QAbstractSpinBox, QAbstractSlider)
     for control in (control for kind in kinds for control in widget.findChildren(kind)):
         if control.isVisible() and not control.inherits("QScrollBar"):
-            assert control.toolTip() or control.parent().toolTip(), control
+            assert any(part.toolTip() for part in (control, control.parent(), control.parent().parent())), (
+                control
+            )
     keys = [key for button in widget.findChildren(QPushButton) if (key := button.shortcut().toString())]
     assert "Alt+R" in keys
     assert len(set(keys)) == len(keys)
@@ -101,6 +107,28 @@ def test_closing_it_during_a_job_leaves_nothing_behind(screen, portrait, name):
     assert (listeners(screen.viewer), len(screen.viewer.layers), screen.notifications) == ([], layers, [])
     screen.qtbot.waitUntil(lambda: not [t for t in threading.enumerate() if t.name == "napari-skin-job"])
     screen.viewer.layers.clear()
+
+
+@every_widget
+def test_a_script_reaches_every_control_by_the_name_in_the_reference(screen, portrait, name):
+    screen.viewer.add_image(portrait)
+    widget, reference = (
+        screen.open(name),
+        (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8"),
+    )
+    (line,) = (
+        line for line in reference.split("## Controls")[1].splitlines() if line.startswith(f"| {name} |")
+    )
+    controls = [getattr(widget, control) for control in re.findall(r"`(\w+)`", line)]
+    for kind in (QComboBox, QAbstractSpinBox, QCheckBox, QLineEdit, QListWidget):
+        for part in widget.findChildren(kind):
+            assert any(c.native is part or c.native.isAncestorOf(part) for c in controls), part
+    for control in controls:
+        if (value := control.value) is not None:
+            control.value = value
+            assert control.value == value
+    screen.settle()
+    assert screen.notifications == []
 
 
 KINDS = {
@@ -130,7 +158,7 @@ def test_all_of_them_on_each_kind_of_layer_then_renaming_and_deleting(screen, po
             screen.click(main_buttons(widget)[0])
         assert len(viewer.layers) > before or name == "Train model"
         assert screen.notifications == []
-    assert screen.panels[0].model.choice.count() == len(ns.BUILT_IN_MODELS) + 2
+    assert screen.panels[0].model.native.count() == len(ns.BUILT_IN_MODELS) + 2
     for result in viewer.layers[1:]:
         if result.as_layer_data_tuple()[2] != "shapes":
             np.testing.assert_allclose(result.data_to_world((0, 122, 103)[-result.ndim :])[-2:], cheek)

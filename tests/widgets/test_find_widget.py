@@ -1,6 +1,7 @@
 import time
 
 import numpy as np
+from driving import cell_centre
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 from synthetic_index import face_records, write_index
@@ -17,23 +18,23 @@ def shown(widget):
 def test_from_the_sample_folder_to_three_searches(screen, portrait, tmp_path):
     screen.viewer.add_image(portrait, name="<b>me")
     widget = screen.open("Find faces")
-    controls, grid = widget.controls, widget.grid
+    grid = widget.grid
     screen.click(widget.sample_button)
-    assert widget.summary.text().endswith("of 22 pictures")
+    assert widget.summary.value.endswith("of 22 pictures")
 
     face = ns.find_faces(portrait)[0]
     screen.click_canvas(115, 225)
-    assert controls.example_text.text() == "Face in <b>me"
+    assert widget.example_text.value == "Face in <b>me"
     assert shown(widget) == widget.index.search(face, limit=None)
-    screen.type_value(controls.memory.box, 0.8)
+    screen.type_value(widget.memory.box, 0.8)
     assert shown(widget) == widget.index.search(face, memory=0.8, limit=None)
-    screen.choose(controls.rank, "Face size")
+    screen.choose(widget.rank, "Face size")
     assert shown(widget) == widget.index.search(face, rank="scale", limit=None)
-    screen.choose(controls.rank, "Number of faces")
-    screen.type_value(controls.count, 2)
+    screen.choose(widget.rank, "Number of faces")
+    screen.type_value(widget.faces, 2)
     assert {hit.path.stem for hit in shown(widget)[:2]} == {"group of 2", "group of 2 mirrored"}
 
-    screen.click(grid.surface, grid.cell_rect(0).center())
+    screen.click(grid.viewport(), cell_centre(grid, 0))
     first = grid.selected
     np.testing.assert_array_equal(screen.viewer.layers[first.path.name].data, ns.read_image(first.path))
     assert len(screen.viewer.layers["Segments"].features) == 20
@@ -43,7 +44,7 @@ def test_from_the_sample_folder_to_three_searches(screen, portrait, tmp_path):
     assert (len(screen.viewer.layers), first.path.name in screen.viewer.layers) == (layer_count, False)
     second = grid.selected
     screen.click(widget.more_button)
-    assert controls.example.colour == second.face.colour
+    assert widget.example.colour == second.face.colour
 
     screen.answer_dialogs(tmp_path / "hits")
     screen.click(widget.export_button)
@@ -57,12 +58,13 @@ def test_a_region_as_the_example_tone_filters_and_skipped_files(screen, portrait
     screen.viewer.add_image(portrait)
     widget = screen.open("Find faces")
     screen.answer_dialogs(folder)
-    screen.click(widget.folder_button)
-    assert "bad.jpg: the file is empty" in widget.skipped.toPlainText()
+    screen.click(widget.folder.button)
+    assert "bad.jpg: the file is empty" in widget.skipped.value
     screen.click_canvas(400, 60)
-    assert widget.controls.example_text.text().startswith("Region")
-    screen.click(widget.controls.options.toggle)
-    screen.type_value(widget.controls.monk.low, 7)
+    assert widget.example_text.value.startswith("Region")
+    screen.click(widget.options)
+    widget.monk.value = 7, 10
+    screen.settle()
     assert min(hit.monk for hit in shown(widget)) >= 7
 
 
@@ -71,9 +73,9 @@ def test_cancelling_keeps_what_was_indexed(screen, portrait, tmp_path, monkeypat
     monkeypatch.setattr(building, "describe_file", lambda *file: time.sleep(0.4) or describe(*file))
     widget = screen.open("Find faces")
     screen.answer_dialogs(folder)
-    screen.click(widget.folder_button, wait=False)
+    screen.click(widget.folder.button, wait=False)
     screen.qtbot.waitUntil(
-        lambda: widget.status.bar.value() > 2 and widget.status.cancel.isVisible(), timeout=60_000
+        lambda: widget.status.bar.value() > 2 and widget.status.cancel.native.isVisible(), timeout=60_000
     )
     screen.click(widget.status.cancel)
     assert 2 < len(widget.index) < 22
@@ -84,11 +86,11 @@ def test_a_long_grid_loads_only_what_is_in_view(screen, tmp_path):
     faces["probability"] = 0.9
     widget = screen.open("Find faces")
     widget.index = write_index(tmp_path / "index.sqlite", [faces] * 20_000)
-    screen.choose(widget.controls.count_rule, "Exactly")
+    screen.choose(widget.count_rule, "Exactly")
     QTest.keyClick(widget.grid.bar, Qt.Key.Key_End)
     screen.settle()
-    assert 19_999 in widget.grid.cells
-    assert len(widget.grid.cells) < 100
+    assert 19_999 in widget.grid.cells.loaded
+    assert len(widget.grid.cells.loaded) < 100
 
 
 def test_an_unplugged_subfolder_is_named(screen, tmp_path):
@@ -99,6 +101,6 @@ def test_an_unplugged_subfolder_is_named(screen, tmp_path):
     drive.mkdir()
     widget = screen.open("Find faces")
     screen.answer_dialogs(drive.parent)
-    screen.click(widget.folder_button)
-    assert widget.skipped.toPlainText().startswith(f"{drive}: empty or missing")
+    screen.click(widget.folder.button)
+    assert widget.skipped.value.startswith(f"{drive}: empty or missing")
     assert len(widget.index) == count

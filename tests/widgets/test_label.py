@@ -49,17 +49,32 @@ def test_the_tolerance_regrows_only_the_last_click(screen):
     screen.click_canvas(*SKY_AT)
     sky = labels_in(screen).data > 0
     screen.click_canvas(*SKIN_AT)
-    screen.click(panel.options.toggle)
+    screen.click(panel.options)
     screen.click(panel.soft_mask)
     screen.type_value(panel.tolerance.box, 3)
     assert np.array_equal(labels_in(screen).data, sky | ns.grow_region(IMAGE, SKIN_AT, tolerance=3))
-    screen.choose(panel.reach, "Whole picture")
+    screen.choose(panel.connected, "Whole picture")
     region = ns.grow_region(IMAGE, SKIN_AT, tolerance=3, connected=False)
     assert np.array_equal(labels_in(screen).data, sky | region)
     assert (screen.viewer.layers["Soft mask"].data[~region] == 255).all()
     screen.press(Qt.Key.Key_Z, CONTROL)
     screen.type_value(panel.tolerance.box, 20)
     assert np.array_equal(labels_in(screen).data, sky)
+
+
+def test_a_script_sets_controls_and_a_typed_folder_counts_once_it_is_whole(screen, folder):
+    panel = screen.open("Label skin")
+    QTest.keyClicks(panel.folder.line_edit.native, str(folder))
+    screen.settle()
+    assert not screen.viewer.layers
+    screen.type_value(panel.folder.line_edit, folder)
+    panel.files.value = folder / "a.png"
+    screen.settle()
+    screen.click_canvas(*SKIN_AT)
+    panel.tolerance.value = 3
+    screen.settle()
+    assert panel.photo.value.name == "a.png"
+    assert np.array_equal(labels_in(screen).data, ns.grow_region(scene(1)[0], SKIN_AT, tolerance=3))
 
 
 def test_quick_clicks_all_count_and_the_brush_still_works(screen):
@@ -71,7 +86,7 @@ def test_quick_clicks_all_count_and_the_brush_still_works(screen):
     layer = labels_in(screen)
     assert [layer.data[at] for at in (SKIN_AT, SKY_AT, WOOD_AT)] == [1, 1, 1]
     layer.mode, before = "paint", layer.data.copy()
-    screen.click(panel.switch_button)
+    screen.press(Qt.Key.Key_X, ALT)
     screen.click_canvas(*SKY_AT)
     screen.type_value(panel.tolerance.box, 1)
     assert 0 < (layer.data != before).sum() == (layer.data == 2).sum() < 150
@@ -79,18 +94,18 @@ def test_quick_clicks_all_count_and_the_brush_still_works(screen):
 
 def test_stepping_through_a_folder_saves_and_restores(screen, folder):
     panel = screen.open("Label skin")
-    assert "Open a photograph" in panel.status.message.text()
+    assert "Open a photograph" in panel.status.message.value
     screen.answer_dialogs(folder)
-    screen.click(panel.browser.folder_button)
+    screen.click(panel.folder.button)
     screen.type_value(panel.tolerance.box, 7)
     screen.click_canvas(*SKIN_AT)
     first = labels_in(screen).data.copy()
     screen.press(Qt.Key.Key_R, ALT)
     assert (len(screen.viewer.layers), labels_in(screen).data.any()) == (2, False)
-    assert panel.browser.tally.text() == "Photograph 2 of 3; 1 labelled"
+    assert panel.browser.tally.value == "Photograph 2 of 3; 1 labelled"
     screen.type_value(panel.tolerance.box, 15)
     screen.click_canvas(*SKY_AT)
-    screen.qtbot.waitUntil(lambda: "2 labelled" in panel.browser.tally.text())
+    screen.qtbot.waitUntil(lambda: "2 labelled" in panel.browser.tally.value)
     assert SavedWork(folder / "a.png", scene(1)[0]).read("labels")[SKY_AT] == 1
     screen.click(panel.browser.previous_button)
     assert first.any()
@@ -106,7 +121,7 @@ def test_stepping_through_a_folder_saves_and_restores(screen, folder):
 def test_labels_that_cannot_be_saved_stay_open(screen, folder, monkeypatch):
     panel = screen.open("Label skin")
     screen.answer_dialogs(folder)
-    screen.click(panel.browser.folder_button)
+    screen.click(panel.folder.button)
 
     def full(*_, **__):
         raise ns.SkinError("The disk is full.")
@@ -115,8 +130,8 @@ def test_labels_that_cannot_be_saved_stay_open(screen, folder, monkeypatch):
         patched.setattr(SavedWork, "write", full)
         screen.click_canvas(*SKIN_AT)
         screen.click(panel.browser.next_button)
-        assert "not saved. The disk is full" in panel.status.message.text()
-        assert (labels_in(screen).data.any(), panel.work.keep_button.isVisible()) == (True, True)
+        assert "not saved. The disk is full" in panel.status.message.value
+        assert (labels_in(screen).data.any(), panel.work.keep_button.native.isVisible()) == (True, True)
     screen.click(panel.browser.next_button)
     assert SavedWork(folder / "a.jpg", ns.read_image(folder / "a.jpg")).read("labels").any()
 
@@ -126,7 +141,7 @@ def test_a_layer_without_a_file_and_a_clean_end(screen, tmp_path):
     callbacks = list(screen.viewer.mouse_drag_callbacks)
     panel = screen.open("Label skin")
     screen.click_canvas(45, 30)
-    screen.qtbot.waitUntil(lambda: "has no file" in panel.work.note.text())
+    screen.qtbot.waitUntil(lambda: "has no file" in panel.work.note.value)
     screen.answer_dialogs(tmp_path)
     screen.click(panel.work.keep_button)
     assert ns.train(tmp_path).trained_on.skin_pixels == ns.grow_region(IMAGE, SKIN_AT).sum()

@@ -43,7 +43,7 @@ def test_quitting_during_a_job_ends_quietly(tmp_path):
         building.describe_file = lambda *file: begun.append(time.sleep(0.5)) or describe(*file)
         viewer = napari.Viewer()
         widget = viewer.window.add_plugin_dock_widget("napari-skin", "Find faces")[1]
-        widget.use_folder(ns.sample_folder({str(tmp_path / "photos")!r}))
+        widget.folder.value = ns.sample_folder({str(tmp_path / "photos")!r})
         watch = QTimer()
         watch.timeout.connect(lambda: len(begun) > 4 and (watch.stop(), viewer.close()))
         watch.start(10)

@@ -1,4 +1,5 @@
 import numpy as np
+from driving import groove
 from photo_files import write_form
 from qtpy.QtCore import QPoint, Qt
 
@@ -8,17 +9,17 @@ from napari_skin.photos.sample import sample_path
 
 def test_from_an_empty_viewer_to_a_mask(screen, portrait):
     widget, layers = screen.open("Skin probability"), screen.viewer.layers
-    assert "Open a photograph" in widget.status.message.text()
-    assert not widget.show_button.isEnabled()
+    assert "Open a photograph" in widget.status.message.value
+    assert not widget.show_button.enabled
     screen.answer_dialogs(sample_path())
     screen.click(widget.photo.button)
-    screen.choose(widget.model.choice, "ellipse")
+    screen.choose(widget.model, "ellipse")
     model = ns.load_model("ellipse")
     np.testing.assert_array_equal(layers["Skin: ellipse"].data, model.probability(portrait))
-    assert widget.share.text() == f"{model.mask(portrait).mean():.1%} of the picture is skin"
-    assert "27.0, 15.0" in widget.figures.text()
+    assert widget.share.value == f"{model.mask(portrait).mean():.1%} of the picture is skin"
+    assert "27.0, 15.0" in widget.figures.value
 
-    slider = widget.rho.slider
+    slider = groove(widget.rho)
     screen.click(slider, QPoint(slider.width() - 8, slider.height() // 2))
     assert widget.rho.value > 1
     np.testing.assert_array_equal(layers[-1].data, model.probability(portrait, rho=widget.rho.value))
@@ -50,12 +51,12 @@ def test_the_automatic_overlay_follows_labels_and_undo(screen, portrait):
 def test_compare_all_and_back(screen, portrait):
     screen.viewer.add_image(portrait[:200, 100:350])
     widget = screen.open("Skin probability")
-    screen.click(widget.compare_button)
+    screen.click(widget.compare)
     screen.qtbot.waitUntil(
-        lambda: len(screen.viewer.layers) == 1 + widget.model.choice.count(), timeout=60_000
+        lambda: len(screen.viewer.layers) == 1 + widget.model.native.count(), timeout=60_000
     )
     assert screen.viewer.canvas.grid.enabled
-    screen.click(widget.compare_button)
+    screen.click(widget.compare)
     assert len(screen.viewer.layers) == 2
     assert not screen.viewer.canvas.grid.enabled
 
@@ -70,7 +71,7 @@ def test_bad_input_is_a_notification_and_the_widget_goes_on(screen, tmp_path, po
     screen.click(widget.show_button)
     told = [note.message for note in screen.notifications]
     assert ["<b>bad.jpg: not a JPEG" in told[0], "not JSON" in told[1], "NaN" in told[2]] == [True] * 3
-    screen.choose(widget.photo.choice, "turn6.png")
+    screen.choose(widget.photo, "turn6.png")
     screen.click(widget.show_button)
     assert screen.viewer.layers["Skin: automatic"].data.shape == (90, 512)
 
@@ -79,14 +80,14 @@ def test_monochrome_is_said(screen, portrait):
     screen.viewer.add_image(portrait[..., 0])
     widget = screen.open("Skin probability")
     screen.click(widget.show_button)
-    assert "monochrome" in widget.share.text()
+    assert "monochrome" in widget.share.value
 
 
 def test_a_stack_follows_the_shown_plane(screen, portrait):
     stack, model = np.stack([portrait[:150], portrait[150:300]]), ns.load_model("gaussian")
     screen.viewer.add_image(stack)
     widget = screen.open("Skin probability")
-    screen.choose(widget.model.choice, "gaussian")
+    screen.choose(widget.model, "gaussian")
     for plane in (1, 0):
         screen.viewer.dims.set_point(0, plane)
         screen.settle()

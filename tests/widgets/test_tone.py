@@ -21,11 +21,11 @@ def measured(screen, widget, portrait):
 
 
 def test_it_says_what_to_do_when_empty(screen, widget, portrait):
-    assert "Open a photograph" in widget.status.message.text()
-    assert not widget.find_button.isEnabled()
+    assert "Open a photograph" in widget.status.message.value
+    assert not widget.find_button.enabled
     screen.viewer.add_image(portrait)
-    assert "Find regions" in widget.status.message.text()
-    assert not widget.save_button.isEnabled()
+    assert "Find regions" in widget.status.message.value
+    assert not widget.save_button.enabled
     screen.press(Qt.Key.Key_R, Qt.KeyboardModifier.AltModifier)
     assert len(widget.measurements) == 1
 
@@ -33,7 +33,7 @@ def test_it_says_what_to_do_when_empty(screen, widget, portrait):
 def test_numbers_follow_the_brush_and_undo(screen, measured, portrait):
     found = ns.measure(portrait)
     pd.testing.assert_frame_equal(measured.measurements, found)
-    assert f"Monk {found.monk[0]:.0f}" in measured.card.text()
+    assert f"Monk {found.monk[0]:.0f}" in measured.card.value
     np.testing.assert_allclose(measured.plot.figure.axes[1].collections[0].get_offsets(), found[["hue", "L"]])
     regions = measured.labels.value
     regions.mode, regions.selected_label, regions.brush_size = "paint", 2, 15
@@ -51,24 +51,32 @@ def test_choosing_a_row_picks_its_label(screen, widget, portrait):
     labels[115:130, 195:212], labels[0, :3] = 3, 8
     layer = screen.viewer.add_labels(labels)
     screen.settle()
-    screen.click(widget.table.viewport(), widget.table.visualRect(widget.table.model().index(1, 1)).center())
+    screen.click((view := widget.table.native).viewport(), view.visualRect(view.model().index(1, 1)).center())
     assert layer.selected_label == 8
-    assert "fewer than" in widget.card.text()
+    assert "fewer than" in widget.card.value
+
+
+def test_a_long_table_says_what_it_leaves_out_and_sorts_all_rows(screen, widget, portrait):
+    screen.viewer.add_image(portrait)
+    screen.viewer.add_labels(np.arange(1, 1025).reshape(32, 32).repeat(16, 0).repeat(16, 1))
+    screen.settle()
+    widget.table.header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    assert [widget.table.data[row, 0] for row in (0, 500, 501)] == ["1024", "1", "523 more"]
 
 
 def test_a_palette_and_the_saved_table(screen, measured, tmp_path):
     (tmp_path / "mine.txt").write_text("<b>sand d7bd96\ncocoa 604134")
-    screen.click(measured.options.toggle)
+    screen.click(measured.options)
     screen.answer_dialogs(tmp_path / "mine.txt")
-    screen.click(measured.palette_button)
-    assert "&lt;b&gt;sand" in measured.card.text()
+    screen.click(measured.palette_file.button)
+    assert "&lt;b&gt;sand" in measured.card.value
     screen.answer_dialogs(tmp_path / "t.csv")
     screen.click(measured.save_button)
     saved = pd.read_csv(tmp_path / "t.csv")
     assert (saved.swatch[0], saved.ita[0]) == ("<b>sand", measured.measurements.ita[0])
     (tmp_path / "t.csv").write_text("d7bd96\nbrown")
-    screen.click(measured.palette_button)
-    assert "t.csv: line 2" in measured.status.message.text()
+    screen.click(measured.palette_file.button)
+    assert "t.csv: line 2" in measured.status.message.value
 
 
 def test_no_skin_and_wrong_labels_give_reasons(screen, measured):
@@ -76,10 +84,10 @@ def test_no_skin_and_wrong_labels_give_reasons(screen, measured):
     screen.settle()
     assert measured.measurements is None
     screen.click(measured.find_button)
-    assert measured.status.message.text() == "No skin was found."
+    assert measured.status.message.value == "No skin was found."
     screen.viewer.add_labels(np.ones((9, 9), int))
     screen.settle()
-    assert "has shape (9, 9)" in measured.status.message.text()
+    assert "has shape (9, 9)" in measured.status.message.value
 
 
 def test_it_follows_the_plane_of_a_stack(screen, widget, portrait):

@@ -4,10 +4,9 @@ import pandas as pd
 import pytest
 from labelled import SKIN_AT, masks_folder, save, scene, scenes
 from qtpy.QtCore import Qt
-from qtpy.QtTest import QTest
 
 import napari_skin as ns
-from napari_skin.layers.shelf import add_model, shelf_of
+from napari_skin.layers.registry import add_model, models_of
 
 
 def tick(screen, check_list, text):
@@ -19,39 +18,35 @@ def tick(screen, check_list, text):
 def test_train_on_open_layers_then_plot_save_and_export(screen, tmp_path):
     panel = screen.open("Train model")
     screen.click(panel.train_button)
-    assert "No open photograph has labels" in panel.status.message.text()
+    assert "No open photograph has labels" in panel.status.message.value
     for number, (image, labels) in enumerate(scenes(3)):
         screen.viewer.add_image(image, rgb=True)
         screen.viewer.add_labels(labels, name=f"labels {number}")
-    tick(screen, panel.labelled.parts, "labels 2")
+    tick(screen, panel.sets.native, "labels 2")
     screen.choose(panel.kind, "Multi-ellipse")
     screen.choose(panel.space, "CAM02-UCS")
     screen.click(panel.train_button)
     model = panel.model.model
     assert model.slices == ns.train(scenes(2), "multi-ellipse", space="cam02-ucs").slices
-    assert panel.plots.plot.figure.axes[0].images
+    assert panel.plot.figure.axes[0].images
 
-    panel.plots.menu.popup(panel.plots.compare.pos())
-    QTest.mouseClick(
-        panel.plots.menu,
-        Qt.MouseButton.LeftButton,
-        pos=panel.plots.menu.actionGeometry(panel.plots.menu.actions()[0]).center(),
-    )
+    screen.click(panel.comparison)
+    tick(screen, panel.compare.native, "cbcr-box")
     for plot, axes in {"Lightness slices": 9, "Shape against L*": 4, "u against L*": 3, "In 3D": 1}.items():
-        screen.choose(panel.plots.choice, plot)
-        assert len(panel.plots.plot.figure.axes) == axes
+        screen.choose(panel.view, plot)
+        assert len(panel.plot.figure.axes) == axes
     screen.answer_dialogs(tmp_path / "plot.svg")
-    screen.click(panel.plots.save_button)
+    screen.click(panel.plot_button)
     assert "<svg" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
-    screen.choose(panel.plots.choice, "Coefficients")
-    assert panel.plots.table.frame["model"].tolist() == [model.name, "ellipsoid"]
+    screen.choose(panel.view, "Coefficients")
+    assert panel.table.frame["model"].tolist() == [model.name, "cbcr-box"]
 
     screen.answer_dialogs(tmp_path / "model")
     screen.click(panel.save_button)
     screen.click(panel.export_button)
     assert ns.load_model(tmp_path / "model.json") == model
     assert "LUT_3D_SIZE 65" in (tmp_path / "model.cube").read_text()
-    assert screen.open("Evaluate").models.ticked == [model.name]
+    assert screen.open("Evaluate").models.value == [model.name]
 
 
 def test_train_on_a_subfolder(screen, tmp_path):
@@ -60,13 +55,13 @@ def test_train_on_a_subfolder(screen, tmp_path):
     (tmp_path / "masks/indoor/p2.png").unlink()
     panel = screen.open("Train model")
     screen.answer_dialogs(tmp_path)
-    screen.click(panel.labelled.button)
-    tick(screen, panel.labelled.parts, "outdoor")
+    screen.click(panel.folder.button)
+    tick(screen, panel.sets.native, "outdoor")
     screen.click(panel.train_button)
     model = panel.model.model
     assert (model.name, model.u) == ("trained ellipsoid indoor", ns.train(scenes(2)).u)
     assert model.trained_on.sources == (str(tmp_path / "images/indoor"),)
-    assert "p2.png: it has no mask" in panel.status.message.text()
+    assert "p2.png: it has no mask" in panel.status.message.value
 
 
 def test_training_starts_on_the_folder_being_labelled(screen, tmp_path):
@@ -74,7 +69,7 @@ def test_training_starts_on_the_folder_being_labelled(screen, tmp_path):
         save(tmp_path / f"{seed}.png", scene(seed)[0])
     labeller = screen.open("Label skin")
     screen.answer_dialogs(tmp_path)
-    for control in (labeller.browser.folder_button, labeller.browser.next_button):
+    for control in (labeller.folder.button, labeller.browser.next_button):
         screen.click(control)
         screen.click_canvas(*SKIN_AT)
     panel = screen.open("Train model")
@@ -82,21 +77,21 @@ def test_training_starts_on_the_folder_being_labelled(screen, tmp_path):
     assert len(panel.model.model.trained_on.fingerprints) == 2
     evaluator = screen.open("Evaluate")
     screen.click(evaluator.evaluate_button)
-    assert "no ROC" in evaluator.status.message.text()
+    assert "no ROC" in evaluator.status.message.value
 
 
 def test_evaluate_cross_validate_and_adopt_a_rho(screen, tmp_path):
     add_model(screen.viewer, ns.train(scenes(4), "ellipse", name="mine"))
     panel = screen.open("Evaluate")
     screen.answer_dialogs(masks_folder(tmp_path / "data"))
-    screen.click(panel.labelled.button)
+    screen.click(panel.folder.button)
     screen.click(panel.evaluate_button)
     assert panel.table.frame["seen"].tolist() == [4]
-    assert "flatters" in panel.status.message.text()
+    assert "flatters" in panel.status.message.value
 
     wanted = panel.evaluation.scores[0].curve.at(0.3)
     screen.click(panel.plot, panel.plot.position_of(0, wanted[1], wanted[0]).toPoint())
-    adopted = ns.evaluate(scenes(4), shelf_of(screen.viewer).get("mine")).table().iloc[0]
+    adopted = ns.evaluate(scenes(4), models_of(screen.viewer).get("mine")).table().iloc[0]
     assert adopted["true_positive_rate"] == pytest.approx(wanted[0], abs=0.02)
     assert panel.table.frame["f1"].tolist() == [adopted["f1"]]
 
@@ -118,11 +113,11 @@ def test_training_can_be_cancelled(screen, tmp_path, monkeypatch):
     )
     panel = screen.open("Train model")
     screen.answer_dialogs(masks_folder(tmp_path))
-    screen.click(panel.labelled.button)
+    screen.click(panel.folder.button)
     screen.click(panel.train_button, wait=False)
-    screen.qtbot.waitUntil(panel.status.cancel.isVisible)
-    assert panel.status.doing.text() == "Training 0 of 4"
+    screen.qtbot.waitUntil(panel.status.cancel.native.isVisible)
+    assert panel.status.doing.value == "Training 0 of 4"
     screen.click(panel.status.cancel, wait=False)
     gate.set()
     screen.settle()
-    assert panel.model.name == "ellipsoid"
+    assert panel.model.value == "ellipsoid"

@@ -13,7 +13,7 @@ from importlib import import_module
 import typer
 
 from napari_skin.cli.interrupts import interruptible
-from napari_skin.cli.reporting import FILE_FAILED, complain, report_error, show_warning
+from napari_skin.cli.reporting import FILE_FAILED, complain, report_error, say, show_warning
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.runtime import first_use
 
@@ -28,15 +28,25 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    version = typer.Option(False, "--version", callback=_print_version, help="Show the version and exit.")
+    app.callback()(lambda _=version: None)
     for name in COMMANDS:
         app.command(name)(getattr(import_module(f"napari_skin.cli.{name}"), name))
     return app
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"napari-skin {version('napari-skin')}")
+        raise typer.Exit
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 if all was done, 1 if a file failed, or 2 for a wrong call."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "view")
     if sys.stderr and sys.stderr.isatty():
         first_use.watchers.append(cache(partial(complain, first_use.FIRST_USE)))

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from napari_skin.cli.reporting import complain, counted, progress_bar, wrong_call
-from napari_skin.errors import SkinError
-from napari_skin.photos.walking import Found, Listing, photographs_to_process
+from napari_skin.cli.reporting import complain, progress_bar, wrong_call
+from napari_skin.errors import SkinError, counted
+from napari_skin.photos.walking import Listing, PhotoFile, photographs_to_process
 from napari_skin.runtime.batch import Failure, run_batch
 
 if TYPE_CHECKING:
@@ -52,13 +52,13 @@ def list_photographs(paths: list[Path]) -> Listing:
 
 
 def each_result(
-    function: Callable[[Found], Result], listing: Listing, doing: str, scheduler: str | None
-) -> Iterator[tuple[Found, Result]]:
+    function: Callable[[PhotoFile], Result], listing: Listing, doing: str, scheduler: str | None
+) -> Iterator[tuple[PhotoFile, Result]]:
     """Yield results as they finish, under a progress bar. Failures are added to ``listing.faults``."""
     with connected(scheduler) as client, progress_bar(doing) as progress:
         files = listing.photographs
         if client is not None:  # its workers have other working folders
-            files = [Found(found.path.absolute(), found.name) for found in files]
+            files = [PhotoFile(found.path.absolute(), found.name) for found in files]
         for done, outcome in enumerate(run_batch(function, files, client=client), 1):
             progress(done, len(files))
             if isinstance(outcome.result, Failure):

@@ -8,9 +8,8 @@ import typer
 from napari_skin.cli.batches import OutFolder, Overwrite
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
 from napari_skin.cli.train import LabelledFolders
-from napari_skin.models.names import DETECTORS
-from napari_skin.photos.outputs import check_output, write_output
-from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
+from napari_skin.defaults import DETECTORS
+from napari_skin.training.recipe import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 
 if TYPE_CHECKING:
     from napari_skin.training.scores import Evaluation
@@ -33,6 +32,7 @@ def evaluate(
 ) -> None:
     """Score models on labelled photographs, and write scores.csv and roc.png."""
     from napari_skin.detection.detectors import load_detector
+    from napari_skin.photos.outputs import check_output, write_output
     from napari_skin.plots.roc import plot_roc
     from napari_skin.plots.theme import encode_figure
     from napari_skin.runtime.tables import encode_csv

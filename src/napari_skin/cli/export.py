@@ -7,9 +7,7 @@ import typer
 
 from napari_skin.cli.batches import Overwrite
 from napari_skin.cli.reporting import say, wrong_call
-from napari_skin.models.cube import CUBE_SIZE, CUBE_SIZES, check_cube_name, export_cube
-from napari_skin.models.names import BUILT_IN_MODELS
-from napari_skin.photos.outputs import check_output
+from napari_skin.defaults import BUILT_IN_MODELS, CUBE_SIZE, CUBE_SIZES
 
 
 def export(
@@ -25,7 +23,9 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a model as a .cube 3D LUT that turns sRGB into a skin matte."""
+    from napari_skin.models.cube import check_cube_name, export_cube
     from napari_skin.models.loading import load_model
+    from napari_skin.photos.outputs import check_output
 
     with wrong_call():
         check_cube_name(out)

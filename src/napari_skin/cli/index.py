@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from napari_skin.cli.batches import IndexFile, Scheduler, connected
-from napari_skin.cli.reporting import complain, counted, finish, progress_bar, say, wrong_call
-from napari_skin.retrieval.settings import FRAME_INTERVAL
+from napari_skin.cli.reporting import complain, finish, progress_bar, say, wrong_call
+from napari_skin.defaults import FRAME_INTERVAL
+from napari_skin.errors import counted
 
 if TYPE_CHECKING:
     from napari_skin.retrieval.index import Index

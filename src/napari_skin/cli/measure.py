@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from napari_skin.cli.batches import Overwrite, Paths, Scheduler, connected, list_photographs
-from napari_skin.cli.reporting import counted, finish, print_table, progress_bar, say, wrong_call
-from napari_skin.errors import SkinError
-from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
+from napari_skin.defaults import DEFAULT_BY, By
+from napari_skin.errors import SkinError, counted
 
 _MOST_PRINTED = 20
 
@@ -43,8 +43,8 @@ def measure(
     listing = list_photographs(paths)
 
     from napari_skin.plots.tone_report import report_paths, write_tone_report
+    from napari_skin.tone.files import measure_files
     from napari_skin.tone.palettes import load_palette
-    from napari_skin.tone.survey import measure_files
 
     with wrong_call():
         swatches = None if palette is None else load_palette(palette)

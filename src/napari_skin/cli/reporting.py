@@ -10,8 +10,8 @@ from typing import TextIO
 
 import typer
 
-from napari_skin.errors import SkinError
-from napari_skin.runtime.progress import Progress
+from napari_skin.errors import SkinError, counted
+from napari_skin.types import Progress
 
 FILE_FAILED, WRONG_CALL = 1, 2
 
@@ -55,10 +55,6 @@ def _write(message: str, stream: TextIO | None) -> None:
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     complain(f"Note: {message}")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def print_table(headings: Mapping[str, str], rows: Iterable[Sequence[str]]) -> None:

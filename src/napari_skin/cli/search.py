@@ -8,13 +8,10 @@ import typer
 
 from napari_skin.cli.batches import IndexFile, Overwrite
 from napari_skin.cli.index import note_absent_drives
-from napari_skin.cli.reporting import complain, counted, print_table, progress_bar, say, wrong_call
-from napari_skin.errors import SkinError
-from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
-from napari_skin.photos.outputs import check_output
+from napari_skin.cli.reporting import complain, print_table, progress_bar, say, wrong_call
+from napari_skin.defaults import DEFAULT_METHOD, FACE_MODEL, LIMIT, MEMORY, Method, Rank
+from napari_skin.errors import SkinError, counted
 from napari_skin.photos.suffixes import is_clip
-from napari_skin.retrieval.settings import LIMIT, MEMORY, Rank
-from napari_skin.runtime.paths import why_unreachable
 
 if TYPE_CHECKING:
     from napari_skin.faces.face import Face
@@ -69,6 +66,7 @@ def search(
         raise typer.BadParameter("Say what to look for, with --like, --colour, --faces, --ita or --monk.")
 
     from napari_skin.models.loading import load_model
+    from napari_skin.photos.outputs import check_output
     from napari_skin.photos.writing import check_picture_name
     from napari_skin.retrieval.query import query_for
 
@@ -121,6 +119,7 @@ def _index_of(folder: Path, index_file: Path | None, update: bool) -> "Index":
     from napari_skin.retrieval.building import check_folder
     from napari_skin.retrieval.index import Index, index_location
     from napari_skin.retrieval.store import Locked
+    from napari_skin.runtime.files import why_unreachable
 
     path, home = index_location(folder, index_file)
     if not update:

@@ -6,9 +6,16 @@ from typing import Annotated
 import typer
 
 from napari_skin.cli.batches import OutFolder, Overwrite, Paths, Scheduler, each_result, list_photographs
-from napari_skin.cli.reporting import counted, finish, say, wrong_call
-from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
-from napari_skin.segments.settings import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName, check_settings
+from napari_skin.cli.reporting import finish, say, wrong_call
+from napari_skin.defaults import (
+    DEFAULT_CRITERION,
+    DEFAULT_METHOD,
+    DEFAULT_SEGMENTS,
+    FACE_MODEL,
+    CriterionName,
+    Method,
+)
+from napari_skin.errors import counted
 
 
 def segment(
@@ -41,13 +48,15 @@ def segment(
     scheduler: Scheduler = None,
 ) -> None:
     """Write each photograph's segment labels, a picture of them, and tables of its segments and faces."""
+    from napari_skin.segments.segmentation import check_settings
+
     with wrong_call():
         check_settings(segments, threshold, levels, criterion)
     listing = list_photographs(paths)
 
     from napari_skin.faces.files import segment_file
     from napari_skin.models.loading import load_model
-    from napari_skin.photos.outputs import Spared
+    from napari_skin.photos.outputs import WriteReport
     from napari_skin.segments import segmentation
 
     divide = partial(
@@ -62,12 +71,14 @@ def segment(
             method=method,
             overwrite=overwrite,
         )
-    done, spared = 0, Spared()
-    for found, (segment_count, face_count, its_spared) in each_result(work, listing, "Segmenting", scheduler):
+    done, written = 0, WriteReport()
+    for found, (segment_count, face_count, its_written) in each_result(
+        work, listing, "Segmenting", scheduler
+    ):
         done += 1
-        spared.add(its_spared)
+        written.add(its_written)
         say(f"{found}: {counted(segment_count, 'segment')}, {counted(face_count, 'face')}")
     if done:
         say(f"Wrote labels, a picture and two tables for {counted(done, 'photograph')} in {out}")
-    spared.warn()
+    written.warn()
     finish(listing.faults)

@@ -8,9 +8,8 @@ import typer
 from napari_skin.cli.batches import Overwrite
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
 from napari_skin.errors import SkinError
-from napari_skin.photos.outputs import check_output
 from napari_skin.photos.suffixes import is_photograph
-from napari_skin.training.settings import HELP, Centre, FitSpace, Kind, Recipe, Smoothing
+from napari_skin.training.recipe import HELP, Centre, FitSpace, Kind, Recipe, Smoothing
 
 LabelledFolders = Annotated[
     list[Path],
@@ -32,6 +31,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a skin model on labelled photographs."""
+    from napari_skin.photos.outputs import check_output
     from napari_skin.training.fitting import train_recipe
     from napari_skin.training.sources import as_pairs, naming_faults
 
@@ -39,10 +39,8 @@ def train(
         if is_photograph(out) or out.name.endswith(".labels.json"):
             raise SkinError(f"{out}: that is a name for a picture or its labels. Use one such as model.json.")
         check_output(out, overwrite=overwrite)
-        recipe, pairs = (
-            Recipe(kind, space, coverage, drop_rarest, centre, smoothing, taper),
-            as_pairs(folders),
-        )
+        recipe = Recipe(kind, space, coverage, drop_rarest, centre, smoothing, taper)
+        pairs = as_pairs(folders)
     faults: list[str] = []
     with naming_faults(faults), progress_bar("Training") as progress:
         model, _ = train_recipe(pairs, recipe, name or out.stem, progress, faults.append)

@@ -1,22 +1,32 @@
 """CIE 1976 L*a*b*."""
 
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
 from numpy.typing import ArrayLike
 
+from napari_skin.arrays import Doubles
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.vector_maths import cube_root
 from napari_skin.runtime.compiled import inline
+from napari_skin.runtime.maths import Matrix, as_singles, cube_root, multiply
 
 _KNEE = 6 / 29
 _SLOPE = 1 / (3 * _KNEE**2)
 
 
-def relative_xyz_matrix(white: srgb.Doubles) -> srgb.Doubles:
-    """From linear sRGB to XYZ as shares of ``white``."""
-    return srgb.to_xyz_matrix(white) / white[:, None]
+class Cielab(NamedTuple):
+    to_shares: Matrix
+    """From linear sRGB to XYZ as shares of the white's."""
+
+    def apply(self, x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
+        x, y, z = multiply(self.to_shares, x, y, z)
+        fx, fy, fz = _compress(x), _compress(y), _compress(z)
+        return f32(116) * fy - f32(16), f32(500) * (fx - fy), f32(200) * (fy - fz)
+
+
+def cielab(white: Doubles) -> Cielab:
+    return Cielab(as_singles(srgb.to_xyz_matrix(white) / white[:, None]))
 
 
 @inline
@@ -24,21 +34,10 @@ def _compress(share: f32) -> f32:
     return cube_root(share) if share > f32(_KNEE**3) else share * f32(_SLOPE) + f32(4 / 29)
 
 
-@inline
-def lab_from_relative_xyz(x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
-    fx, fy, fz = _compress(x), _compress(y), _compress(z)
-    return f32(116) * fy - f32(16), f32(500) * (fx - fy), f32(200) * (fy - fz)
-
-
-@cache
-def _from_relative_xyz(white: tuple[float, ...]) -> srgb.Doubles:
-    return np.asarray(np.linalg.inv(relative_xyz_matrix(np.array(white))), np.float64)
-
-
-def lab_to_srgb(lab: ArrayLike, *, white: srgb.Doubles = srgb.D50) -> srgb.Doubles:
+def lab_to_srgb(lab: ArrayLike, *, white: Doubles = srgb.D50) -> Doubles:
     """sRGB in 0..1, clipped to the gamut, from CIELAB colours of shape (..., 3)."""
     lightness, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
     fy = (lightness + 16) / 116
     compressed = np.stack([fy + a / 500, fy, fy - b / 200], axis=-1)
     shares = np.where(compressed > _KNEE, compressed**3, (compressed - 4 / 29) / _SLOPE)
-    return srgb.encode(shares @ _from_relative_xyz(tuple(white.tolist())).T)
+    return srgb.encode(shares * white @ np.linalg.inv(srgb.to_xyz_matrix(white)).T)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array, check_image
-from napari_skin.colorimetry.spaces import convert
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import check_image, to_uint8
+from napari_skin.colorimetry.spaces import TO_YCRCB
 
 MONOCHROME = "The picture is monochrome, so it has no skin colour."
 NEUTRAL_CHROMA = 1.2
@@ -27,15 +28,15 @@ def is_monochrome(image: ArrayLike) -> bool:
         return False
     row_step, column_step = (max(1, side // _SAMPLES_PER_SIDE) for side in picture.shape[:2])
     sample = picture[::row_step, ::column_step]
-    colours = convert(sample, "ycrcb").reshape(-1, 3)
+    colours = np.einsum("ij,nj->ni", TO_YCRCB / 255, to_uint8(sample)[..., :3].reshape(-1, 3))
     if sample.shape[2] == 4:
         colours = colours[sample[..., 3].reshape(-1) > 0]
     if not len(colours):
         return False
-    cr, cb = colours[:, 1] - 128, colours[:, 2] - 128
+    luma, cr, cb = colours.T
     if _is_noise(cr, cb):
         return True
-    band = (colours[:, 0] * (_TONAL_BANDS / 256)).astype(np.intp)
+    band = (luma * (_TONAL_BANDS / 256)).astype(np.intp)
     counts = np.bincount(band)
     if (counts > len(colours) / 1000).sum() < _BANDS_OF_A_FULL_RANGE:
         return False

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, levels
+from napari_skin.arrays import Array, Doubles
+from napari_skin.colorimetry.pixels import as_integers
 from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_bands, map_threads
 
@@ -39,8 +39,8 @@ class _Runs(NamedTuple):
     """3 x pixels."""
 
 
-def summarise(picture: Array, labels: Array, fewest: int) -> Summary:
-    """Label 0 is left out, and so are the quartiles of a label with under ``fewest`` pixels."""
+def summarise(picture: Array, labels: Array) -> Summary:
+    """Label 0 is left out, and so are the quartiles of a label with too few pixels."""
     bands = map_bands(lambda rows: _runs(picture[rows], labels[rows]), *labels.shape)
     runs = _Runs(*(np.concatenate(parts, axis=-1) for parts in zip(*bands, strict=True)))
     names, owners = np.unique(runs.labels, return_inverse=True)
@@ -51,9 +51,12 @@ def summarise(picture: Array, labels: Array, fewest: int) -> Summary:
     starts, lengths = (np.cumsum(runs.lengths) - runs.lengths)[order], runs.lengths[order]
     edges = np.searchsorted(owners[order], np.arange(len(names) + 1))
     codes = np.full((3, len(names), 3), np.nan)
-    map_threads(
-        lambda axis: _select(runs.codes[axis], starts, lengths, edges, pixels, fewest, codes[axis]), range(3)
-    )
+
+    def select(axis: int) -> None:
+        tallies = np.zeros(256, np.int64), np.zeros((256, 256), np.int32)
+        _select(runs.codes[axis], starts, lengths, edges, pixels, *tallies, codes[axis])
+
+    map_threads(select, range(3))
     return Summary(names, pixels, clipped, codes.swapaxes(0, 1) / _CODES_PER_UNIT + _LOWEST)
 
 
@@ -71,7 +74,7 @@ def _runs(band: Array, labels: Array) -> _Runs:
         return _Runs(np.empty(0, labels.dtype), none, none, np.empty((3, 0), np.uint16))
     span = np.s_[:, columns[0] : columns[-1] + 1]
     names = labels[span][marked[span]]
-    colours = levels(band[span]).reshape(-1, band.shape[2]).compress(marked[span].ravel(), axis=0)
+    colours = as_integers(band[span]).reshape(-1, band.shape[2]).compress(marked[span].ravel(), axis=0)
     starts = np.r_[0, np.flatnonzero(names[1:] != names[:-1]) + 1]
     clipped = is_clipped(colours)
     lengths = np.diff(starts, append=len(names))
@@ -86,12 +89,18 @@ def _runs(band: Array, labels: Array) -> _Runs:
 
 @kernel
 def _select(
-    codes: Array, starts: Array, lengths: Array, edges: Array, pixels: Array, fewest: int, out: Doubles
+    codes: Array,
+    starts: Array,
+    lengths: Array,
+    edges: Array,
+    pixels: Array,
+    pages: Array,
+    lines: Array,
+    out: Doubles,
 ) -> None:
     """Quartiles as `np.quantile` gives them, by counting: the high byte finds a page, the low byte a line."""
-    pages, lines = np.zeros(256, np.int64), np.zeros((256, 256), np.int32)
     for label in range(len(pixels)):
-        if pixels[label] < fewest:
+        if pixels[label] < FEWEST_PIXELS:
             continue
         for run in range(edges[label], edges[label + 1]):
             for code in codes[starts[run] : starts[run] + lengths[run]]:
@@ -114,4 +123,5 @@ def _select(
         for page in range(256):
             if pages[page]:
                 pages[page] = 0
-                lines[page] = 0
+                for line in range(256):
+                    lines[page, line] = 0

@@ -6,7 +6,7 @@ resolve dark skin as finely as light skin.
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 
 _FLOOR = 16  # added to each level, since noise rules the ratios of the darkest few
 LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + _FLOOR)

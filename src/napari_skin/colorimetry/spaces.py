@@ -3,18 +3,22 @@
 Kernels convert a short run of pixels at a time, into planes that stay in the nearest cache.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy import float32 as f32
+from numpy import uint32 as u32
 from numpy.typing import ArrayLike, DTypeLike
 
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.cam02 import CONE_MATRIX, ucs_from_cones
-from napari_skin.colorimetry.cielab import lab_from_relative_xyz, relative_xyz_matrix
-from napari_skin.colorimetry.pixels import Array, Floats, map_pixels
-from napari_skin.errors import SkinError
-from napari_skin.runtime.compiled import inline, kernel
+from napari_skin.colorimetry.cam02 import cam02_ucs
+from napari_skin.colorimetry.cielab import cielab
+from napari_skin.colorimetry.pixels import map_pixels
+from napari_skin.runtime.compiled import ColourStep, apply, inline, kernel
+from napari_skin.runtime.maths import Matrix, as_singles, multiply
 
 Space = Literal["cielab", "cielab-d65", "cam02-ucs", "ycrcb"]
 """CIELAB under D50 or D65; CAM02-UCS; and JPEG's Y, Cr, Cb in 0..255."""
@@ -29,98 +33,89 @@ AXIS_NAMES: dict[Space, tuple[str, str, str]] = {
 RUN = 512
 """Pixels converted at a time."""
 
-_LAB, _UCS, _YCRCB = range(3)
 _LUMA = np.array([0.299, 0.587, 0.114])
-_MATRICES = {
-    "cielab": (relative_xyz_matrix(srgb.D50), _LAB),
-    "cielab-d65": (relative_xyz_matrix(srgb.D65), _LAB),
-    "cam02-ucs": (CONE_MATRIX, _UCS),
-    "ycrcb": (255 * np.array([_LUMA, ([1, 0, 0] - _LUMA) / 1.402, ([0, 0, 1] - _LUMA) / 1.772]), _YCRCB),
-}
+TO_YCRCB = 255 * np.array([_LUMA, ([1, 0, 0] - _LUMA) / 1.402, ([0, 0, 1] - _LUMA) / 1.772])
+"""From sRGB in 0..1, before 128 is added to Cr and Cb."""
+
+
+class Linear(NamedTuple):
+    matrix: Matrix
+    chroma_offset: f32
+
+    def apply(self, x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
+        x, y, z = multiply(self.matrix, x, y, z)
+        return x, y + self.chroma_offset, z + self.chroma_offset
 
 
 class Conversion(NamedTuple):
-    """A space as kernels take it: a curve on each level, a matrix by rows, and the step that finishes."""
+    """A space as kernels take it: a curve on each level, and a formula on the three results."""
 
     curve: Floats
-    matrix: tuple[np.float32, ...]
-    finish: int
+    formula: ColourStep
+
+
+_FORMULAS: dict[str, Callable[[], ColourStep]] = {
+    "cielab": partial(cielab, srgb.D50),
+    "cielab-d65": partial(cielab, srgb.D65),
+    "cam02-ucs": cam02_ucs,
+    "ycrcb": lambda: Linear(as_singles(TO_YCRCB), f32(128)),
+    "rgb": lambda: Linear(as_singles(255 * np.eye(3)), f32(0)),
+}
 
 
 @cache
-def conversion(space: Space, dtype: DTypeLike) -> Conversion:
-    """The conversion for `levels` of type uint8 or uint16."""
-    if space not in _MATRICES:
-        raise SkinError(f"Unknown colour space {space!r}. Choose from {', '.join(_MATRICES)}.")
-    matrix, finish = _MATRICES[space]
-    ramp = np.linspace(0, 1, 256 ** np.dtype(dtype).itemsize)
-    curve = ramp if finish == _YCRCB else srgb.decode(ramp)
-    return Conversion(curve.astype(np.float32), tuple(matrix.astype(np.float32).flat), finish)
+def conversion(space: Space | Literal["rgb"], dtype: DTypeLike) -> Conversion:
+    """For uint8 or uint16 pixels. "rgb" is in 8-bit levels."""
+    formula, ramp = _FORMULAS[space](), np.linspace(0, 1, 256 ** np.dtype(dtype).itemsize)
+    return Conversion((ramp if isinstance(formula, Linear) else srgb.decode(ramp)).astype(f32), formula)
+
+
+def new_planes() -> Floats:
+    """Scratch memory for `convert_run`."""
+    return np.zeros(3 * RUN, f32)
 
 
 @inline
-def mix(
-    m: tuple[np.float32, ...], red: np.float32, green: np.float32, blue: np.float32
-) -> tuple[np.float32, np.float32, np.float32]:
-    """Apply a `Conversion`'s matrix to one colour."""
-    return (
-        m[0] * red + m[1] * green + m[2] * blue,
-        m[3] * red + m[4] * green + m[5] * blue,
-        m[6] * red + m[7] * green + m[8] * blue,
-    )
+def convert_run(pixels: Array, curve: Floats, formula: ColourStep, planes: Floats) -> int:
+    """Convert up to `RUN` pixels into ``planes``: `RUN` values of each coordinate in turn.
 
-
-@kernel
-def convert_run(pixels: Array, how: Conversion, planes: Floats) -> None:
-    """Convert up to `RUN` pixels (N x channels) into ``planes``: `RUN` values of each coordinate in turn."""
-    curve = how.curve
-    for i in range(len(pixels)):
-        planes[i] = curve[pixels[i, 0]]
-        planes[RUN + i] = curve[pixels[i, 1]]
-        planes[2 * RUN + i] = curve[pixels[i, 2]]
-    # Whole vectors only, so that a colour's result never depends on its place in the run.
-    _finish_run(planes, min((len(pixels) + 31) // 32 * 32, RUN), how.matrix, how.finish)
-
-
-@kernel
-def _finish_run(planes: Floats, count: int, matrix: tuple[np.float32, ...], finish: int) -> None:
-    first, second, third = planes[:RUN], planes[RUN : 2 * RUN], planes[2 * RUN :]
-    for i in range(count):
-        first[i], second[i], third[i] = mix(matrix, first[i], second[i], third[i])
-    if finish == _LAB:
-        for i in range(count):
-            first[i], second[i], third[i] = lab_from_relative_xyz(first[i], second[i], third[i])
-    elif finish == _UCS:
-        for i in range(count):
-            first[i], second[i], third[i] = ucs_from_cones(first[i], second[i], third[i])
+    ``pixels`` has a row of bytes for each, so that one kernel serves both depths.
+    Return their number rounded up to whole vectors, so that no result depends on its place in the run.
+    """
+    if len(curve) == 256:
+        for i in range(len(pixels)):
+            for channel in range(3):
+                planes[channel * RUN + i] = curve[pixels[i, channel]]
     else:
-        for i in range(count):
-            second[i] += np.float32(128)
-            third[i] += np.float32(128)
+        for i in range(len(pixels)):
+            for channel in range(3):
+                planes[channel * RUN + i] = curve[
+                    u32(pixels[i, 2 * channel] | pixels[i, 2 * channel + 1] << 8)
+                ]
+    count = len(pixels) + 63 & 2 * RUN - 64
+    for i in range(count):
+        planes[i], planes[RUN + i], planes[2 * RUN + i] = apply(
+            formula, planes[i], planes[RUN + i], planes[2 * RUN + i]
+        )
+    return count
 
 
 @kernel
-def _convert(pixels: Array, how: Conversion, planes: Floats, out: Floats) -> None:
+def _convert(pixels: Array, curve: Floats, formula: ColourStep, planes: Floats, out: Floats) -> None:
     for start in range(0, len(pixels), RUN):
-        run = pixels[start : start + RUN]
-        convert_run(run, how, planes)
-        written = out[3 * start :]
+        run, written = pixels[start : start + RUN], out[3 * start :]
+        convert_run(run, curve, formula, planes)
         for i in range(len(run)):
             written[3 * i] = planes[i]
             written[3 * i + 1] = planes[RUN + i]
             written[3 * i + 2] = planes[2 * RUN + i]
 
 
-def new_planes() -> Floats:
-    """Scratch memory for `convert_run`."""
-    return np.zeros(3 * RUN, np.float32)
-
-
 def convert(image: ArrayLike, space: Space) -> Floats:
     """The float32 coordinates in ``space`` of a picture or stack, without its alpha."""
 
     def fill(pixels: Array, out: Floats) -> None:
-        _convert(pixels, conversion(space, pixels.dtype), new_planes(), out.reshape(-1))
+        _convert(pixels.view(np.uint8), *conversion(space, pixels.dtype), new_planes(), out.reshape(-1))
 
     return map_pixels(fill, image, np.float32, (3,))
 

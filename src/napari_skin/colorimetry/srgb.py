@@ -1,19 +1,25 @@
-"""The sRGB standard (IEC 61966-2-1), white points, and Bradford adaptation between them."""
+"""The sRGB standard (IEC 61966-2-1), and its colours as hexadecimal text.
+
+Every command needs these few figures, so they do not wait for colour-science. The tests compare the two.
+"""
+
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from PIL import ImageColor
 
-Doubles = NDArray[np.float64]
+from napari_skin.arrays import Doubles
 
 
 def _xyz(x: float, y: float) -> Doubles:
     return np.array([x / y, 1, (1 - x - y) / y])
 
 
-D50 = _xyz(0.3457, 0.3585)
-D65 = _xyz(0.3127, 0.3290)
+D65_XY, PRIMARIES_XY = (0.3127, 0.3290), (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
+D50, D65 = _xyz(0.3457, 0.3585), _xyz(*D65_XY)
 
-_PRIMARIES = np.column_stack([_xyz(0.64, 0.33), _xyz(0.30, 0.60), _xyz(0.15, 0.06)])
+_PRIMARIES = np.column_stack([*map(_xyz, PRIMARIES_XY[::2], PRIMARIES_XY[1::2])])
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 
 
@@ -34,3 +40,17 @@ def encode(linear: ArrayLike) -> Doubles:
     """sRGB values from linear light, clipped to 0..1."""
     value = np.clip(np.asarray(linear, np.float64), 0, 1)
     return np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+
+
+def to_hex(colours: ArrayLike) -> list[str]:
+    """N sRGB colours in 0..1, as "#rrggbb"."""
+    return [f"#{colour.tobytes().hex()}" for colour in np.rint(np.multiply(colours, 255)).astype(np.uint8)]
+
+
+def from_hex(text: str) -> tuple[int, ...] | None:
+    """The levels of "#a07e56", "A07E56", "0xa07e56" or "#643"; None for any other text."""
+    code = text.strip().lower().removeprefix("0x")
+    with suppress(ValueError):
+        if len(code.removeprefix("#")) == 6 or (len(code) == 4 and code[0] == "#"):
+            return ImageColor.getrgb(f"#{code.removeprefix('#')}")
+    return None

@@ -1,19 +1,17 @@
 """Automatic skin detection for pictures, stacks and lazy arrays."""
 
-import uuid
 import warnings
-from typing import cast
 
 import numpy as np
+from numpy import float32 as f32
 from numpy.typing import ArrayLike
 
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.colorimetry.pixels import Floats, as_dask, check_image
+from napari_skin.colorimetry.pixels import as_dask, check_image, check_stack, labels_by_plane, map_lazily
 from napari_skin.detection.detectors import Automatic, Scorer
-from napari_skin.detection.planes import Planes
 from napari_skin.errors import SkinWarning
 from napari_skin.labelling.corrections import Corrections
-from napari_skin.models.base import check_rho
 
 
 def detect_skin(image: ArrayLike, *, labels: ArrayLike | None = None, rho: float = 1.0) -> Floats:
@@ -42,30 +40,27 @@ def detect_skin(image: ArrayLike, *, labels: ArrayLike | None = None, rho: float
     >>> bool(skin[120, 205]), bool(skin[350, 150])
     (True, False)
     """
-    planes = Planes(image, labels)
-    source, stack = planes.image, planes.shape
-    rho = check_rho(rho)
+    source, detector = check_stack(image), Automatic().with_rho(rho)
+    stack, labels_at = source.shape[:-3], labels_by_plane(labels, source.shape)
 
     def score(pixels: ArrayLike, plane: tuple[int, ...]) -> Floats:
-        scorer = Scorer(check_image(pixels), Automatic(rho), Corrections(planes.labels_at(plane)))
+        scorer = Scorer(check_image(pixels), detector, Corrections(labels_at(plane)))
         if scorer.monochrome:
             warnings.warn(MONOCHROME, SkinWarning, stacklevel=3)
         return scorer.probability()
 
     if getattr(source, "chunks", None):
-        whole_planes = as_dask(source).rechunk((*(1 for _ in stack), -1, -1, -1))
-        lazy = whole_planes.map_blocks(
-            lambda block, block_id: score(block.reshape(block.shape[-3:]), block_id[: len(stack)]).reshape(
-                block.shape[:-1]
-            ),
-            drop_axis=len(stack) + 2,
-            meta=np.empty((0,) * (len(stack) + 2), np.float32),
-            name=f"skin-{uuid.uuid4().hex}",
+        planes = as_dask(source).rechunk((*(1 for _ in stack), -1, -1, -1))
+
+        def score_block(block: Array, block_id: tuple[int, ...]) -> Floats:
+            return score(block.reshape(block.shape[-3:]), block_id[: len(stack)]).reshape(block.shape[:-1])
+
+        return map_lazily(
+            score_block, planes, chunks=planes.chunks[:-1], dtype=f32, drop_axis=planes.ndim - 1
         )
-        return cast(Floats, lazy)
     if not stack:
         return score(source, ())
-    probability = np.empty(source.shape[:-1], np.float32)
+    probability = np.empty(source.shape[:-1], f32)
     for plane in np.ndindex(stack):
         probability[plane] = score(source[plane], plane)
     return probability

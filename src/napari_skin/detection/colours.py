@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy import uint32 as u32
 
-from napari_skin.colorimetry.pixels import Array, Floats, read_only
+from napari_skin.arrays import Array, Floats
+from napari_skin.colorimetry.pixels import read_only
 from napari_skin.colorimetry.ratios import LOG_LEVELS
-from napari_skin.runtime.compiled import kernel
-from napari_skin.runtime.maths import blurring, logistic
+from napari_skin.runtime.compiled import inline, kernel
+from napari_skin.runtime.maths import blur_matrix, logistic
 from napari_skin.runtime.threads import map_bands
 
 _GRID = (16, 40, 40)
@@ -35,10 +37,7 @@ def colour_logits(picture: Array, logits: Floats, faces: Sequence[Floats]) -> Fl
     step = max(1, round((nearby / _SAMPLES) ** 0.5))
     rows, columns = (step * axis for axis in np.nonzero(logits[::step, ::step] > _NEARBY_LOGIT))
     cells, belief = cells_of(picture[rows, columns]), logistic(logits[rows, columns])
-    skin, other = (
-        np.square(belief),
-        np.square(1 - belief),
-    )  # squared, so that a doubtful limb teaches neither side
+    skin, other = belief**2, (1 - belief) ** 2  # squared, so that a doubtful limb teaches neither side
     rarest = np.float32(_RAREST * skin.sum() + 1e-3)
     odds = (density(cells, skin) + 0.3 * rarest) / (density(cells, other) + rarest)
     evidence = _GAIN * np.log(odds).clip(-_MOST_AGAINST, _MOST_FOR)
@@ -50,33 +49,33 @@ def colour_logits(picture: Array, logits: Floats, faces: Sequence[Floats]) -> Fl
 
 
 def add_by_colour(picture: Array, by_colour: Floats, logits: Floats) -> None:
-    frozen = read_only(picture)
-    map_bands(lambda rows: _add(frozen[rows], *_cell_tables(), by_colour, logits[rows]), *logits.shape)
+    tables = (*_cell_tables(), by_colour)
+    map_bands(
+        lambda rows: _add(read_only(picture[rows]).reshape(-1, 3), *tables, logits[rows].ravel()),
+        *logits.shape,
+    )
 
 
 @kernel
-def _add(
-    picture: Array, by_red_green: Array, by_green_blue: Array, by_colour: Floats, logits: Floats
-) -> None:
-    pixels, scores = picture.reshape(-1, 3), logits.reshape(-1)
-    for i in range(len(scores)):
-        red, green, blue = pixels[i, 0], pixels[i, 1], pixels[i, 2]
-        scores[i] += by_colour[
-            u32(by_red_green[u32(256 * red + green)] + by_green_blue[u32(256 * green + blue)])
-        ]
+def _add(pixels: Array, by_red_green: Array, by_green_blue: Array, by_colour: Floats, logits: Floats) -> None:
+    for i in range(len(logits)):
+        logits[i] += by_colour[_cell(by_red_green, by_green_blue, pixels[i, 0], pixels[i, 1], pixels[i, 2])]
+
+
+@inline
+def _cell(by_red_green: Array, by_green_blue: Array, red: Any, green: Any, blue: Any) -> Any:
+    return u32(by_red_green[u32(u32(red) << 8 | green)] + by_green_blue[u32(u32(green) << 8 | blue)])
 
 
 def cells_of(colours: Array) -> Array:
     """The cell of each (..., 3) uint8 colour."""
-    by_red_green, by_green_blue = _cell_tables()
-    red, green, blue = (colours[..., channel].astype(np.intp) for channel in range(3))
-    return np.asarray(by_red_green.take(256 * red + green) + by_green_blue.take(256 * green + blue), np.intp)
+    return np.asarray(_cell(*_cell_tables(), *np.moveaxis(colours, -1, 0)), np.intp)
 
 
 def density(cells: Array, weights: Array, widen: float = 1) -> Floats:
     """The weight in each cell, spread a little over its neighbours."""
     counts = np.bincount(cells.ravel(), weights.ravel(), np.prod(_GRID)).astype(np.float32).reshape(_GRID)
-    in_brightness, in_ratio = blurring(_GRID[0], widen * _BLUR[0]), blurring(_GRID[1], widen * _BLUR[1])
+    in_brightness, in_ratio = blur_matrix(_GRID[0], widen * _BLUR[0]), blur_matrix(_GRID[1], widen * _BLUR[1])
     # As many small products, since a large one wakes BLAS threads that then spin and starve the network.
     spread = in_brightness @ (in_ratio @ counts @ in_ratio.T).swapaxes(0, 1)
     return np.asarray(spread.swapaxes(0, 1).ravel())

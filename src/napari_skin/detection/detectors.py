@@ -7,17 +7,18 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.monochrome import is_monochrome
-from napari_skin.colorimetry.pixels import Array, Floats, check_image
+from napari_skin.colorimetry.pixels import check_image
+from napari_skin.defaults import AUTOMATIC, BOUNDARY
 from napari_skin.detection.refinement import matte_of
 from napari_skin.faces.scan import scan
 from napari_skin.labelling.corrections import NONE, Corrections
 from napari_skin.labelling.pairs import check_labels
-from napari_skin.models.base import SkinModel, check_rho
+from napari_skin.models.base import SkinModel, TileScorer, check_rho
 from napari_skin.models.loading import ModelLike, load_model
-from napari_skin.models.names import AUTOMATIC
-from napari_skin.models.tiles import WHOLE, Extent, TileScorer, pixel_centres
-from napari_skin.photos.resizing import nearest
+from napari_skin.models.phi_codes import encode_phi
+from napari_skin.photos.resizing import WHOLE, Extent, resized_map
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Automatic:
         """`detect_skin` of one picture."""
         return Scorer(check_image(image), self).probability(rho)
 
-    def phi(self, image: ArrayLike) -> Floats:
-        """The smallest rho at which each pixel of one picture counts as skin: the odds against it."""
+    def phi_codes(self, image: ArrayLike) -> Array:
+        """Phi is the odds against skin."""
         with np.errstate(divide="ignore"):
-            return np.asarray(1 / self.probability(image, rho=1) - 1)
+            return np.asarray(encode_phi(1 / self.probability(image, rho=1) - 1))
 
     def with_rho(self, rho: float) -> Self:
         return replace(self, rho=check_rho(rho))
@@ -90,9 +91,9 @@ class Scorer:
 
 
 def _as_edited(mask: Array, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:
-    return (nearest(mask, *pixel_centres(pixels.shape, extent)) > 0).astype(np.float32)
+    return (resized_map(mask, pixels.shape, extent) > 0).astype(np.float32)
 
 
 def skin_share(probability: Floats) -> float:
     """The share of the picture that is skin."""
-    return np.count_nonzero(probability >= 0.5) / probability.size
+    return np.count_nonzero(probability >= BOUNDARY) / probability.size

@@ -7,10 +7,13 @@ nearby: a little unlike at the zone's middle, and very unlike at its rim.
 import numpy as np
 from numpy import float32 as f32
 
-from napari_skin.colorimetry.pixels import Array, Floats, read_only
+from napari_skin.arrays import Array, Floats
+from napari_skin.colorimetry.pixels import read_only
 from napari_skin.colorimetry.ratios import LOG_LEVELS, log_ratios
-from napari_skin.faces.complexion import CELLS, Complexion
+from napari_skin.faces.bare_skin import CELLS, BareSkin
+from napari_skin.network.crops import Crop
 from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.maths import as_singles
 
 # Half height and width, in distances from eyes to mouth; the unlikeness allowed at the middle, and at the rim;
 # then how much it counts to be darker, lighter, rosier, yellower and greyer. Shadow only deepens skin's colour.
@@ -28,7 +31,7 @@ _EVEN_LIGHT = 0.17  # the spread of log brightness
 _PALE = 0.1  # skin this near to grey has no hue of its own, and takes the usual one
 
 
-def remove_features(picture: Array, face: Complexion, logits: Floats) -> None:
+def remove_features(picture: Array, face: BareSkin, logits: Floats) -> None:
     """Lower ``logits``, which has the shape of ``picture``, in place."""
     unit = face.unit
     if abs(unit) < _SMALLEST_UNIT or not face.bare.any():
@@ -45,34 +48,39 @@ def remove_features(picture: Array, face: Complexion, logits: Floats) -> None:
     shapes[:, 4:6] /= max(ratios[0].std() / _EVEN_LIGHT, 1)  # a shiny or side-lit face varies more by itself
     shapes[:, 6:] /= _LEAST_HUE_STEP + _HUE_STEP_BY_CHROMA * np.hypot(skin[:, 1:2], skin[:, 2:])
     places = face.grid.centre + centres * unit
-    zones = np.column_stack([places.real, places.imag, skin, shapes]).astype(np.float32)
-    _lower(read_only(picture), LOG_LEVELS, zones, f32((1 / unit).real), f32((1 / unit).imag), logits)
+    hues, turn = np.arctan2(skin[:, 2] + _PALE / 2, skin[:, 1] + _PALE), 1 / unit
+    zones = np.column_stack([places.real, places.imag, skin, np.cos(hues), np.sin(hues), shapes])
+    for zone, place, reach in zip(zones, places, shapes[:, :2].max(axis=1) * abs(unit), strict=True):
+        rows, columns = Crop(place, 2 * reach, (1, 1)).window(logits.shape)
+        window = rows.start, rows.stop, columns.start, columns.stop
+        _lower(
+            read_only(picture),
+            window,
+            as_singles(zone[:9]),
+            as_singles([*zone[9:], turn.real, turn.imag]),
+            logits,
+        )
 
 
 @kernel
-def _lower(picture: Array, logs: Floats, zones: Floats, cosine: f32, sine: f32, logits: Floats) -> None:
-    for zone in zones:
-        row, column, brightness, redness, yellowness, half_height, half_width, middle, rim = zone[:9]
-        darker, lighter, rosier, yellower, greyer = zone[9:]
-        hue = np.arctan2(yellowness + f32(_PALE / 2), redness + f32(_PALE))
-        by_red, by_yellow = np.cos(hue), np.sin(hue)
-        reach = max(half_height, half_width) / np.hypot(cosine, sine)
-        for y in range(max(int(row - reach), 0), min(int(row + reach) + 1, logits.shape[0])):
-            for x in range(max(int(column - reach), 0), min(int(column + reach) + 1, logits.shape[1])):
-                down, across = f32(y + 0.5) - row, f32(x + 0.5) - column
-                radius = ((down * cosine - across * sine) / half_height) ** 2
-                radius += ((down * sine + across * cosine) / half_width) ** 2
-                if radius >= 1:
-                    continue
-                red, green, blue = logs[picture[y, x, 0]], logs[picture[y, x, 1]], logs[picture[y, x, 2]]
-                light = (red + green) * f32(0.5) - brightness
-                reddish, yellowish = red - green - redness, green - blue - yellowness
-                rosy, deep = (
-                    reddish * by_yellow - yellowish * by_red,
-                    reddish * by_red + yellowish * by_yellow,
-                )
-                unlike = max(
-                    -light * darker, light * lighter, rosy * rosier, -rosy * yellower, -deep * greyer
-                )
-                allowed = middle + (rim - middle) * radius + f32(2) * radius**4
+def _lower(
+    picture: Array, window: tuple[int, ...], zone: tuple[f32, ...], limits: tuple[f32, ...], logits: Floats
+) -> None:
+    row, column, brightness, redness, yellowness, by_red, by_yellow, half_height, half_width = zone
+    middle, rim, darker, lighter, rosier, yellower, greyer, cosine, sine = limits
+    for y in range(window[0], window[1]):
+        for x in range(window[2], window[3]):
+            down, across = f32(y + 0.5) - row, f32(x + 0.5) - column
+            v, u = (down * cosine - across * sine) / half_height, (down * sine + across * cosine) / half_width
+            radius = v * v + u * u
+            if radius >= 1:
+                continue
+            red = LOG_LEVELS[picture[y, x, 0]]
+            green = LOG_LEVELS[picture[y, x, 1]]
+            blue = LOG_LEVELS[picture[y, x, 2]]
+            light = (red + green) * f32(0.5) - brightness
+            reddish, yellowish = red - green - redness, green - blue - yellowness
+            rosy, deep = reddish * by_yellow - yellowish * by_red, reddish * by_red + yellowish * by_yellow
+            allowed = middle + (rim - middle) * radius + f32(2) * (radius * radius) * (radius * radius)
+            for unlike in (-light * darker, light * lighter, rosy * rosier, -rosy * yellower, -deep * greyer):
                 logits[y, x] = min(logits[y, x], f32(_LOGITS_PER_UNLIKENESS) * (allowed - unlike))

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
 from napari_skin.labelling.corrections import NONE, saved_corrections
-from napari_skin.photos.outputs import Spared, write_outputs
+from napari_skin.photos.outputs import WriteReport, write_outputs
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.photos.reading import read_image
-from napari_skin.photos.walking import Found
+from napari_skin.photos.walking import PhotoFile
 from napari_skin.photos.writing import encode_picture
 
 
@@ -17,14 +18,14 @@ class Detected:
     share: float
     monochrome: bool
     overlay: Path
-    spared: Spared
+    written: WriteReport
     work: str
     """What of the user's saved work shaped the mask, in words."""
     remarks: list[str]
 
 
 def detect_file(
-    found: Found, *, out: Path, detector: Detector, overwrite: bool = False, use_work: bool = True
+    found: PhotoFile, *, out: Path, detector: Detector, overwrite: bool = False, use_work: bool = True
 ) -> Detected:
     """Write NAME.mask.png and NAME.overlay.jpg under ``out``."""
     picture = read_image(found.path)
@@ -33,10 +34,10 @@ def detect_file(
     probability = scorer.probability()
     mask, overlay = found.output(out, "mask.png"), found.output(out, "overlay.jpg")
     contents = {
-        mask: encode_picture(mask, probability >= 0.5),
+        mask: encode_picture(mask, probability >= BOUNDARY),
         overlay: encode_picture(overlay, draw_overlay(scorer.image, probability)),
     }
-    spared = write_outputs(contents, overwrite=overwrite)
+    written = write_outputs(contents, overwrite=overwrite)
     return Detected(
-        skin_share(probability), scorer.monochrome, overlay, spared, corrections.on_the_mask, remarks
+        skin_share(probability), scorer.monochrome, overlay, written, corrections.on_the_mask, remarks
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Floats
+from napari_skin.arrays import Floats
 from napari_skin.colorimetry.ratios import log_ratios, skin_hue_margin
 from napari_skin.network.crops import Crop, Pyramid, resample, whole
 
@@ -39,6 +39,5 @@ def _is_one_surface(ratios: Floats, steps: Floats) -> bool:
 
 def _is_flat_between_edges(steps: Floats) -> bool:
     """Anything real has shading over some area, where a swatch's outline changes only along a line."""
-    shaded = np.pad(steps > _FLAT, 2)
-    shaded = shaded[:-3] & shaded[1:-2] & shaded[2:-1] & shaded[3:]
-    return bool((shaded[:, :-3] & shaded[:, 1:-2] & shaded[:, 2:-1] & shaded[:, 3:]).mean() <= _MOST_SHADED)
+    areas = np.lib.stride_tricks.sliding_window_view(np.pad(steps > _FLAT, 2), (4, 4))
+    return bool(np.logical_and.reduce(areas.transpose(2, 3, 0, 1).copy(), (0, 1)).mean() <= _MOST_SHADED)

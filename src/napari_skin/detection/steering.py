@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 from napari_skin.detection.colours import cells_of, density
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.network.crops import Crop, resample, whole

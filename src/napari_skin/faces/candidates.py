@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.faces.landmarks import tilted
 from napari_skin.network.crops import Crop, Pyramid, whole
 from napari_skin.network.prediction import FAINTEST_LOGIT, SAME_FACE, Prediction, covering, predict
@@ -38,14 +38,14 @@ _GOOD_FIT = 5.5
 _LARGE_TILT = math.radians(18)
 
 
-class Search:
+class FaceSearch:
     """Making one finds the picture's `faces`: rows of `CANDIDATE`, most probable first."""
 
     def __init__(self, pyramid: Pyramid) -> None:
         self._pyramid, self._shape = pyramid, pyramid.picture.shape[:2]
         self.closer: list[Prediction] = []
         """The passes that found faces which were too small for the overview."""
-        self._survey(_overview_step(self._shape))
+        self._run_overview(_overview_step(self._shape))
         self._turn_picture_upright()
         self._step = abs(self.overview.crop.step)
         self._rechecked = np.zeros(len(self.faces), np.bool_)
@@ -57,7 +57,7 @@ class Search:
         self._drop_duplicates()
         self._straighten_faces()
 
-    def _survey(self, step: complex) -> None:
+    def _run_overview(self, step: complex) -> None:
         self.overview = predict(self._pyramid, covering(whole(self._shape), step))
         self.faces = self.overview.candidates()
 
@@ -69,7 +69,7 @@ class Search:
             and (turn := self._turn_of(self.faces[0])) != 1
         ):
             before = self.overview, self.faces
-            self._survey(self.overview.crop.step * turn)
+            self._run_overview(self.overview.crop.step * turn)
             if _evidence(self.faces) <= _evidence(before[1]):
                 self.overview, self.faces = before
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Floats
+from napari_skin.arrays import Floats
 from napari_skin.models.base import SkinModel
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.types import BBox
 
 BOX_COLOUR = "#35f08c"
 
@@ -14,7 +15,7 @@ BOX_COLOUR = "#35f08c"
 class Face:
     """Where a face is, how sure that is, and its skin's colour. It says nothing of whose face it is."""
 
-    bbox: tuple[int, int, int, int]
+    bbox: BBox
     """(min_row, min_col, max_row, max_col), from forehead to chin; the last two are one past the end."""
     probability: float
     colour: tuple[float, float, float]

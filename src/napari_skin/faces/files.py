@@ -6,21 +6,20 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import Method
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.faces.finding import find_faces
-from napari_skin.faces.settings import Method
 from napari_skin.faces.tables import describe_segments, face_table
 from napari_skin.models.base import SkinModel
-from napari_skin.photos.outputs import Spared, write_outputs
+from napari_skin.photos.outputs import WriteReport, write_outputs
 from napari_skin.photos.reading import read_image
-from napari_skin.photos.resizing import shrink
-from napari_skin.photos.walking import Found
+from napari_skin.photos.resizing import resized_map, shrink, visible_rgb
+from napari_skin.photos.walking import PhotoFile
 from napari_skin.photos.writing import encode_picture
 from napari_skin.runtime.tables import encode_csv
 from napari_skin.segments.drawing import OUTLINE_COLOUR, outlines
-from napari_skin.segments.pyramid import visible_rgb
 
 MOST_LABELS = 65535
 """A PNG holds no more."""
@@ -29,14 +28,14 @@ _PICTURE_SIDE = 1600
 
 
 def segment_file(
-    found: Found,
+    found: PhotoFile,
     *,
     out: Path,
     divide: Callable[[Array], Array],
     model: SkinModel,
     method: Method,
     overwrite: bool = False,
-) -> tuple[int, int, Spared]:
+) -> tuple[int, int, WriteReport]:
     """Write NAME.segments.png, .outlines.jpg, .segments.csv and .faces.csv; count the segments and faces."""
     image = read_image(found.path)
     labels, faces = divide(image), find_faces(image, method=method, model=model)
@@ -55,10 +54,7 @@ def segment_file(
 def _draw(image: Array, labels: Array, faces: list[Face]) -> Array:
     picture = visible_rgb(shrink(image, _PICTURE_SIDE)).copy()
     scale = np.divide(picture.shape[:2], labels.shape)
-    rows, columns = (
-        ((np.arange(picture.shape[axis]) + 0.5) / scale[axis]).astype(np.intp) for axis in (0, 1)
-    )
-    picture[outlines(labels[np.ix_(rows, columns)])] = OUTLINE_COLOUR
+    picture[outlines(resized_map(labels, picture.shape))] = OUTLINE_COLOUR
     canvas, size = Image.fromarray(picture), max(12, max(picture.shape) // 50)
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(size)
     for face in faces:

@@ -1,28 +1,27 @@
 """Finding the faces in a picture."""
 
 from collections.abc import Callable
-from numbers import Real
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.monochrome import MONOCHROME, is_monochrome
-from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.colorimetry.pixels import check_image
 from napari_skin.colorimetry.ratios import log_ratios, skin_hue_margin
-from napari_skin.errors import SkinError
+from napari_skin.defaults import BOUNDARY, DEFAULT_METHOD, FACE_MODEL, Method
+from napari_skin.errors import SkinError, check_choice, check_number
+from napari_skin.faces.bare_skin import bare_skin, skin_colours
 from napari_skin.faces.colour_and_shape import face_probability, skin_probability
-from napari_skin.faces.complexion import complexion, skin_colours
 from napari_skin.faces.face import Face
 from napari_skin.faces.landmarks import USUAL_LANDMARKS
 from napari_skin.faces.overlap import keep_distinct
 from napari_skin.faces.scan import scan
-from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, LIKELY, Method
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.network.crops import Pyramid
+from napari_skin.photos.resizing import working_copy
 from napari_skin.segments.features import levels_of_copy
-from napari_skin.segments.pyramid import working_copy
 
 FaceDetector = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
 """From an H x W x 3 uint8 picture and an H x W mask of where its colour allows a face, to N boxes
@@ -33,7 +32,7 @@ _UNDER_COLOURED_LIGHT = -0.1  # how far outside the hues of skin a face is still
 
 def find_faces(
     image: ArrayLike,
-    min_probability: float = LIKELY,
+    min_probability: float = BOUNDARY,
     *,
     method: Method = DEFAULT_METHOD,
     model: ModelLike = FACE_MODEL,
@@ -61,10 +60,8 @@ def find_faces(
     >>> face.landmarks.shape
     (5, 2)
     """
-    if not isinstance(min_probability, Real) or not 0 <= float(min_probability) <= 1:
-        raise SkinError(f"min_probability must lie in 0 to 1, not {min_probability!r}.")
-    if method not in get_args(Method):
-        raise SkinError(f"Unknown method {method!r}. Choose from {', '.join(get_args(Method))}.")
+    check_number("min_probability", min_probability, 0, 1)
+    check_choice("method", method, Method)
     picture, skin_model = check_image(image), load_model(model)
     if method == "colour":
         return faces_by_colour(working_copy(picture), picture.shape, min_probability, skin_model)
@@ -96,7 +93,7 @@ def _faces_by(
     kept = _distinct(boxes.clip(0, np.tile(copy.shape[:2], 2)), chances, min_probability)
     centres, sides = (boxes[kept, :2] + boxes[kept, 2:]) @ [0.5, 0.5j], boxes[kept, 2:] - boxes[kept, :2]
     landmarks = centres[:, None] + np.sqrt(sides.prod(axis=1))[:, None] * USUAL_LANDMARKS
-    colours = skin_colours(copy, [complexion(pyramid, points, None) for points in landmarks])
+    colours = skin_colours(copy, [bare_skin(pyramid, points, None) for points in landmarks])
     zoom = np.tile(np.divide(shape[:2], copy.shape[:2]), 2)
     return [
         Face.placed(

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 from napari_skin.network.crops import Crop, Pyramid
-from napari_skin.runtime.compiled import kernel
-from napari_skin.runtime.maths import blurring
+from napari_skin.runtime.maths import blur_matrix
 
 _FACE, _SIDE = 36, 52  # pixels
 _TILTS = np.radians(np.arange(-48, 49, 4))
 _SHIFTS = np.add.outer(np.arange(-2, 3), 1j * np.arange(-1, 2)).ravel() * 0.03  # in face sizes
-_TILT_COST, _SHIFT_COST, _ASYMMETRY_COST = 2.0, 140.0, 0.3
+_POSE_COSTS = np.add.outer(2 * _TILTS**2, 140 * np.abs(_SHIFTS) ** 2)
+_ASYMMETRY_COST = 0.3
 
 # Points as mixtures of the landmarks (eye, other eye, nose, mouth corner, other corner), and how dark each is.
 _ON_ONE_SIDE = np.array(
@@ -60,33 +60,20 @@ def tilted(pyramid: Pyramid, face: np.void) -> Pose:
     landmarks = crop.from_picture(face["landmarks"])
     pivot = (landmarks.mean() + complex(_SIDE, _SIDE) / 2) / 2
     points = (_TEMPLATE[:, :5] * landmarks).sum(axis=1) - pivot
-    fit, tilt, place = _best_pose(_darkness(pyramid.sample(crop)[1]), points, _TEMPLATE[:, 5], pivot)
-    return Pose(crop.to_picture((landmarks - pivot) * np.exp(1j * tilt) + place), tilt, fit)
-
-
-@kernel
-def _best_pose(
-    darkness: Floats, points: Array, weights: Array, pivot: complex
-) -> tuple[float, float, complex]:
-    best, seen = (-np.inf, 0.0, pivot), np.empty(len(points))
-    for tilt in _TILTS:
-        turn = complex(np.cos(tilt), np.sin(tilt))
-        for shift in _SHIFTS:
-            fit, place = -_TILT_COST * tilt**2 - _SHIFT_COST * abs(shift) ** 2, pivot + _FACE * shift
-            for i in range(len(points)):
-                at = points[i] * turn + place
-                seen[i] = darkness[min(max(int(at.real), 0), _SIDE - 1), min(max(int(at.imag), 0), _SIDE - 1)]
-                fit += weights[i] * seen[i]
-            for i in range(_PAIRS):
-                fit -= _ASYMMETRY_COST * abs(seen[i] - seen[_PAIRS + i])
-            if fit > best[0]:
-                best = fit, tilt, place
-    return best
+    places = pivot + _FACE * _SHIFTS
+    at = (points[:, None] * np.exp(1j * _TILTS))[..., None] + places  # points x tilts x shifts
+    rows, columns = (axis.astype(np.intp).clip(0, _SIDE - 1) for axis in (at.real, at.imag))
+    seen = _darkness(pyramid.sample(crop)[1]).take(rows * _SIDE + columns)
+    fits = np.einsum("p,pts->ts", _TEMPLATE[:, 5], seen) - _POSE_COSTS
+    fits -= _ASYMMETRY_COST * np.abs(seen[:_PAIRS] - seen[_PAIRS : 2 * _PAIRS]).sum(axis=0)
+    best, shift = np.unravel_index(fits.argmax(), fits.shape)
+    posed = (landmarks - pivot) * np.exp(1j * _TILTS[best]) + places[shift]
+    return Pose(crop.to_picture(posed), float(_TILTS[best]), float(fits.max()))
 
 
 def _darkness(green: Floats) -> Floats:
     """How much darker each place is than its surroundings, in -1..1, whatever the tone and the exposure."""
-    fine, coarse, logs = blurring(_SIDE, 1.0), blurring(_SIDE, 4.0), np.log(green + 1 / 16)
+    fine, coarse, logs = blur_matrix(_SIDE, 1.0), blur_matrix(_SIDE, 4.0), np.log(green + 1 / 16)
     darker = coarse @ logs @ coarse.T - fine @ logs @ fine.T
     middle = slice(_SIDE // 2 - _FACE // 3, _SIDE // 2 + _FACE // 3)
     return np.asarray(np.tanh(darker / (2 * darker[middle, middle].std() + 1e-3)))

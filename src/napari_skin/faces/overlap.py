@@ -1,29 +1,29 @@
 """One face is one result."""
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.runtime.compiled import kernel
+from napari_skin.arrays import Array
+from napari_skin.runtime.compiled import inline
 
 _SAME_FACE = 0.35  # of the smaller box's area
 
 
-@kernel
+@inline
 def keep_distinct(boxes: Array, rows: Array) -> int:
     """Of ``rows``, most probable first, move to the front those whose box no kept one overlaps; count them."""
     kept = 0
     for row in rows:
-        top, left, bottom, right = (
-            float(boxes[row, 0]),
-            float(boxes[row, 1]),
-            float(boxes[row, 2]),
-            float(boxes[row, 3]),
-        )
+        box = boxes[row]
         for other in rows[:kept]:
-            height = min(bottom, boxes[other, 2]) - max(top, boxes[other, 0])
-            width = min(right, boxes[other, 3]) - max(left, boxes[other, 1])
-            other_area = float(boxes[other, 2] - boxes[other, 0]) * float(boxes[other, 3] - boxes[other, 1])
-            if height > 0 and height * width > _SAME_FACE * min((bottom - top) * (right - left), other_area):
+            rival = boxes[other]
+            height = float(min(box[2], rival[2])) - float(max(box[0], rival[0]))
+            width = float(min(box[3], rival[3])) - float(max(box[1], rival[1]))
+            if height > 0 and height * width > _SAME_FACE * min(_area(box), _area(rival)):
                 break
         else:
             rows[kept] = row
             kept += 1
     return kept
+
+
+@inline
+def _area(box: Array) -> float:
+    return float(box[2] - box[0]) * float(box[3] - box[1])

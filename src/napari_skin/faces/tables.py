@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.colorimetry import srgb
+from napari_skin.defaults import FACE_MODEL
 from napari_skin.faces.colour_and_shape import face_probability, skin_probability
 from napari_skin.faces.face import Face
-from napari_skin.faces.settings import FACE_MODEL
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.segments.features import segment_features
+from napari_skin.types import BBOX_COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BOX_COLUMNS = ("min_row", "min_col", "max_row", "max_col")
 
 
 def describe_segments(image: ArrayLike, labels: ArrayLike, model: ModelLike = FACE_MODEL) -> "pd.DataFrame":
@@ -46,10 +45,10 @@ def segment_table(rows: Array, model: SkinModel) -> "pd.DataFrame":
             "skin_probability": skin,
             "ellipse_similarity": rows["ellipse_similarity"],
             "area_share": rows["area_share"],
-            "colour": _as_hex(rows["colour"]),
+            "colour": srgb.to_hex(rows["colour"]),
             "texture": rows["texture"],
             **dict(zip(("row", "col"), rows["centroid"].T, strict=True)),
-            **dict(zip(_BOX_COLUMNS, rows["bbox"].T, strict=True)),
+            **dict(zip(BBOX_COLUMNS, rows["bbox"].T, strict=True)),
         }
     )
 
@@ -58,19 +57,6 @@ def face_table(faces: Sequence[Face]) -> "pd.DataFrame":
     """A row for each face. One that is monochrome or covered has no colour."""
     import pandas as pd
 
-    return pd.DataFrame(
-        [
-            (
-                face.probability,
-                face.area_share,
-                "" if face.reason else _as_hex([face.colour])[0],
-                *face.bbox,
-            )
-            for face in faces
-        ],
-        columns=["probability", "area_share", "colour", *_BOX_COLUMNS],
-    )
-
-
-def _as_hex(colours: ArrayLike) -> list[str]:
-    return [f"#{colour.tobytes().hex()}" for colour in np.rint(np.multiply(colours, 255)).astype(np.uint8)]
+    colours = ("" if face.reason else srgb.to_hex([face.colour])[0] for face in faces)
+    rows = [(f.probability, f.area_share, colour, *f.bbox) for f, colour in zip(faces, colours, strict=True)]
+    return pd.DataFrame(rows, columns=["probability", "area_share", "colour", *BBOX_COLUMNS])

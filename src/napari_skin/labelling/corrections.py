@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import AUTOMATIC
 from napari_skin.labelling.records import LABELS, REGIONS, mask_part
 from napari_skin.labelling.work import SavedWork
-from napari_skin.models.names import AUTOMATIC
 
 REGION_KIND, REGION_REASONS = "region kind", "region reasons"
 """Keys of a record's notes."""
@@ -55,3 +55,8 @@ def saved_corrections(
     if (work := SavedWork.if_any(photograph, upright)) is None:
         return NONE, []
     return Corrections.gathered(work.read, work.record.notes, detector, regions), work.remarks
+
+
+def region_reasons(notes: Mapping[str, Any]) -> dict[int, str]:
+    """Why automatic regions came out empty, by label."""
+    return {int(label): str(why) for label, why in notes.get(REGION_REASONS, {}).items()}

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint64 as u64
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.runtime.compiled import inline, kernel
 
 WORD = 64

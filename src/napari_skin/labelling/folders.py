@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.masks import read_mask
 from napari_skin.labelling.pairs import Pair
@@ -19,8 +19,8 @@ from napari_skin.photos.reading import read_image
 from napari_skin.photos.suffixes import is_photograph
 from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import LABELS_FOLDER, find_photographs, walk
-from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.paths import is_folder, why_no_folder
+from napari_skin.runtime.files import is_folder, why_no_folder
+from napari_skin.types import PathLike
 
 _IMAGES, _MASKS = "images", "masks"
 _MASK_ENDINGS = ("", ".mask", "_mask", "-mask")

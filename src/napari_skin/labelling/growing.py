@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
+from numpy import float32 as f32
 from numpy.typing import ArrayLike, NDArray
 
-from napari_skin.colorimetry.pixels import Array, Floats, check_image, levels, map_pixels
-from napari_skin.colorimetry.spaces import RUN, Conversion, conversion, convert_run, new_planes
-from napari_skin.errors import SkinError
+from napari_skin.arrays import Array, Floats
+from napari_skin.colorimetry.pixels import as_integers, check_image, check_stack, map_pixels
+from napari_skin.colorimetry.spaces import RUN, conversion, convert_run, new_planes
+from napari_skin.errors import SkinError, check_choice, check_number
 from napari_skin.labelling.flood import WORD, flood
-from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.compiled import ColourStep, kernel
+from napari_skin.runtime.maths import as_singles
 from napari_skin.runtime.threads import map_bands
 
 Metric = Literal["cielab", "rgb"]
@@ -131,17 +133,18 @@ def soft_mask(
         out[:] = np.minimum(np.rint(np.sqrt(difference.squared(pixels)) * scale), 255)
 
     soft = np.full(picture.shape[:2], 255, np.uint8)
-    shades = map_pixels(fill, np.asarray(picture[region.window]), np.uint8)
-    np.copyto(soft[region.window], shades, where=region.mask)
+    distances = map_pixels(fill, np.asarray(picture[region.window]), np.uint8)
+    np.copyto(soft[region.window], distances, where=region.mask)
     return soft
 
 
-def _sliceable(image: Any) -> Any:
+def _sliceable(image: ArrayLike) -> Any:
     """`check_image`, without computing a lazy picture."""
-    if not getattr(image, "chunks", None) or len(image.shape) != 3:
-        return check_image(image)
-    check_image(image[:1, :1])
-    return image
+    return (
+        lazy
+        if getattr(lazy := check_stack(image), "chunks", None) and len(lazy.shape) == 3
+        else check_image(image)
+    )
 
 
 def seed_pixel(seed: tuple[float, float], shape: tuple[int, ...]) -> tuple[int, int]:
@@ -166,22 +169,21 @@ class _Difference:
     """How far colours are from the seed's."""
 
     def __init__(self, seed: Any, tolerance: float, metric: Metric) -> None:
-        if not isinstance(tolerance, Real | np.number) or not 0 <= float(tolerance) <= 1e6:
-            raise SkinError(f"The tolerance must be a number from 0 up, such as 12, not {tolerance!r}.")
-        if metric not in get_args(Metric):
-            raise SkinError(f"Unknown metric {metric!r}. Choose from {', '.join(get_args(Metric))}.")
-        pixel = levels(np.asarray(seed))[0]
-        self._how: Conversion = (
-            conversion("cielab", pixel.dtype) if metric == "cielab" else _as_levels(pixel.dtype)
+        check_number("The tolerance", tolerance, 0, 1e6)
+        check_choice("metric", metric, Metric)
+        pixel, planes = as_integers(np.asarray(seed))[0], new_planes()
+        self._conversion = conversion(metric, pixel.dtype)
+        _square_differences(
+            pixel.view(np.uint8), *self._conversion, as_singles([0, 0, 0]), planes, np.empty(1, f32)
         )
-        planes = new_planes()
-        convert_run(pixel, self._how, planes)
-        self._seed: Floats = planes[::RUN].copy()
-        self._limit: np.float32 = np.float32(float(tolerance) ** 2 if pixel[0, 3:].all() else -1)
+        self._seed = as_singles(planes[::RUN])
+        self._limit = f32(float(tolerance) ** 2 if pixel[0, 3:].all() else -1)
 
     def squared(self, pixels: Array) -> Floats:
-        squares = np.empty(len(pixels), np.float32)
-        _square_differences(pixels, self._how, self._seed, new_planes(), squares)
+        squares = np.empty(len(pixels), f32)
+        _square_differences(pixels.view(np.uint8), *self._conversion, self._seed, new_planes(), squares)
+        if pixels.shape[1] == 4:
+            squares[pixels[:, 3] == 0] = np.inf
         return squares
 
     def bits(self, picture: Any, top: int, bottom: int, left: int, right: int) -> Array:
@@ -189,11 +191,12 @@ class _Difference:
         window = np.asarray(picture[top:bottom, left:right])
         height, width, channels = window.shape
         words = np.zeros((height, -(-width // WORD)), np.uint64)
-        whole_rows = window.strides[1] == channels * window.itemsize  # numpy copies these fastest
 
         def fill(rows: slice) -> None:
-            band = levels(np.ascontiguousarray(window[rows]) if whole_rows else window[rows])
-            near = self.squared(band.reshape(-1, channels)).reshape(-1, width) <= self._limit
+            near = (
+                self.squared(as_integers(window[rows]).reshape(-1, channels)).reshape(-1, width)
+                <= self._limit
+            )
             packed = np.packbits(near, axis=1, bitorder="little")
             words[rows].view(np.uint8)[:, : packed.shape[1]] = packed
 
@@ -201,21 +204,13 @@ class _Difference:
         return words
 
 
-def _as_levels(dtype: np.dtype[Any]) -> Conversion:
-    """A conversion that leaves each channel in 8-bit levels; the offsets of Cr and Cb cancel."""
-    curve = np.linspace(0, 255, 256**dtype.itemsize, dtype=np.float32)
-    return conversion("ycrcb", dtype)._replace(curve=curve, matrix=tuple(np.eye(3, dtype=np.float32).flat))
-
-
 @kernel
-def _square_differences(pixels: Array, how: Conversion, seed: Floats, planes: Floats, out: Floats) -> None:
-    x0, y0, z0 = seed[0], seed[1], seed[2]
+def _square_differences(
+    pixels: Array, curve: Floats, formula: ColourStep, seed: tuple[f32, ...], planes: Floats, out: Floats
+) -> None:
     for start in range(0, len(pixels), RUN):
-        run, written = pixels[start : start + RUN], out[start:]
-        convert_run(run, how, planes)
-        for i in range(len(run)):
-            x, y, z = planes[i] - x0, planes[RUN + i] - y0, planes[2 * RUN + i] - z0
+        written = out[start : start + RUN]
+        convert_run(pixels[start : start + RUN], curve, formula, planes)
+        for i in range(len(written)):
+            x, y, z = planes[i] - seed[0], planes[RUN + i] - seed[1], planes[2 * RUN + i] - seed[2]
             written[i] = x * x + y * y + z * z
-        if run.shape[1] == 4:
-            for i in range(len(run)):
-                written[i] = written[i] if run[i, 3] else np.float32(np.inf)

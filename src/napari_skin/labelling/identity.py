@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from PIL import Image
 
-from napari_skin.colorimetry.pixels import Array, to_uint8
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import to_uint8
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.resizing import shrink
 
@@ -44,7 +45,7 @@ class Match(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Signature:
     """A few hundred bytes of a picture."""
 
     shape: tuple[int, int]
@@ -59,12 +60,12 @@ class Likeness:
         thumbnail = small.resize((_THUMBNAIL_SIDE,) * 2, Image.Resampling.BOX).tobytes()
         return cls((picture.shape[0], picture.shape[1]), _grid(picture, _SKETCH_SIDE).tobytes(), thumbnail)
 
-    def match(self, earlier: "Likeness") -> Match | None:
+    def match(self, earlier: "Signature") -> Match | None:
         """The best of the turns that fit; None if none does. A resized picture is never a sure match."""
         by_thumbnail = len(earlier.thumbnail) == _THUMBNAIL_SIDE**2
         if not by_thumbnail and len(earlier.sketch) != len(self.sketch):
             return None
-        now, then = (likeness._greys(by_thumbnail) for likeness in (self, earlier))
+        now, then = (signature._greys(by_thumbnail) for signature in (self, earlier))
         tinted = np.abs(self._mean_colour() - earlier._mean_colour()).max() > _IN_A_SKETCH[0]
         matches = []
         for turn in map(Orientation.from_exif, range(1, 9)):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from napari_skin.errors import SkinError
 from napari_skin.labelling import records
-from napari_skin.labelling.identity import Likeness, Match
+from napari_skin.labelling.identity import Match, Signature
 from napari_skin.labelling.records import LABELS, MASK, REGIONS, Record, part_path, stamp
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.walking import LABELS_FOLDER
@@ -46,11 +46,11 @@ def records_named(name: str, photograph: Path | None) -> dict[Path, bool]:
     return {path: home in own for home in (*own, *others) for path in records.records_in(home, name)}
 
 
-def look_up(name: str, photograph: Path | None, likeness: Likeness) -> Lookup:
+def look_up(name: str, photograph: Path | None, signature: Signature) -> Lookup:
     candidates, lookup = [], Lookup()
     for path, is_at_home in records_named(name, photograph).items():
         try:
-            found = _examine(path, name, likeness, is_beside=is_at_home and photograph is not None)
+            found = _examine(path, name, signature, is_beside=is_at_home and photograph is not None)
             if is_at_home or found.match.is_similar:  # elsewhere, a name alone means little
                 candidates.append(found)
         except SkinError as error:
@@ -66,13 +66,13 @@ def look_up(name: str, photograph: Path | None, likeness: Likeness) -> Lookup:
     return lookup
 
 
-def _examine(path: Path, name: str, likeness: Likeness, *, is_beside: bool) -> Candidate:
-    record, shape = records.read_record(path), likeness.shape
+def _examine(path: Path, name: str, signature: Signature, *, is_beside: bool) -> Candidate:
+    record, shape = records.read_record(path), signature.shape
     if record is None:  # the files' name and size must do
         parts = tuple(part for part in (LABELS, MASK, REGIONS) if stamp(part_path(path, part)))
         record, match = Record(shape=shape, sketch=b"", parts=parts), Match(Orientation(), is_beside, 0)
     else:
-        fit = likeness.match(Likeness(record.shape, record.sketch, record.thumbnail))
+        fit = signature.match(Signature(record.shape, record.sketch, record.thumbnail))
         if fit is None:
             raise SkinError(
                 f"{path}: this work was done on a picture of {record.shape[1]} x {record.shape[0]}, "

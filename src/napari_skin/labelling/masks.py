@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, PngImagePlugin
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.classes import CLASS_COLOURS, NOT_SKIN, SKIN, UNLABELLED
 from napari_skin.photos.orientation import Orientation
-from napari_skin.photos.reading import open_stored
-from napari_skin.runtime.files import PathLike
+from napari_skin.photos.reading import open_image_file
+from napari_skin.types import PathLike
 
 UNSURE = 128
 
@@ -26,7 +26,7 @@ def read_mask(path: PathLike, photograph: PathLike | None = None) -> NDArray[np.
 
     Given its ``photograph``, the mask is checked for size and aligned with the upright picture.
     """
-    with open_stored(path) as stored:
+    with open_image_file(path) as stored:
         pixels = stored.orientation.upright(stored.decode())
         if stored.encoding.colours not in ("gray", "rgb"):
             raise SkinError("a mask must be grey or RGB")
@@ -144,7 +144,7 @@ def _has_class_numbers(present: Array) -> bool:
 
 
 def _aligned(labels: Array, path: PathLike, own_turn: Orientation, photograph: PathLike) -> Array:
-    with open_stored(photograph) as stored:
+    with open_image_file(photograph) as stored:
         turn, upright = stored.orientation, stored.orientation.upright_shape(stored.shape)
     untagged = own_turn == Orientation() != turn
     if labels.shape == upright:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import check_image
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import NOT_SKIN, SKIN, UNLABELLED
 

@@ -16,15 +16,15 @@ import platformdirs
 from PIL import Image, PngImagePlugin
 from pydantic import Field, JsonValue
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import AUTOMATIC
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import CLASS_COLOURS, NOT_SKIN, SKIN
 from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric
 from napari_skin.labelling.pairs import check_labels
-from napari_skin.models.base import Stored
-from napari_skin.models.names import AUTOMATIC
+from napari_skin.models.base import Frozen
 from napari_skin.photos.walking import LABELS_FOLDER
-from napari_skin.runtime.paths import is_folder
+from napari_skin.runtime.files import is_folder
 
 FORMAT_VERSION = 2
 LABELS, REGIONS, MASK = "labels", "regions", "mask"
@@ -36,7 +36,7 @@ _GAP = 3  # missing numbers after which no later record is looked for
 _PALETTE = (0, 0, 0, *CLASS_COLOURS[SKIN], *CLASS_COLOURS[NOT_SKIN])
 
 
-class Growth(Stored):
+class Growth(Frozen):
     """How a click grows."""
 
     tolerance: float = Field(default=TOLERANCE, ge=0, le=1e6)
@@ -44,7 +44,7 @@ class Growth(Stored):
     metric: Metric = METRIC
 
 
-class Seed(Stored):
+class Seed(Frozen):
     """One click, on the upright photograph. ``value`` is the label that it wrote."""
 
     row: int
@@ -53,7 +53,7 @@ class Seed(Stored):
     growth: Growth
 
 
-class Record(Stored):
+class Record(Frozen):
     """Format 1 ends at ``seeds``."""
 
     format: Literal["napari-skin labels"] = "napari-skin labels"

@@ -12,16 +12,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling import records
-from napari_skin.labelling.identity import Likeness, Match, fingerprint
+from napari_skin.labelling.identity import Match, Signature, fingerprint
 from napari_skin.labelling.lookup import Candidate, look_up, own_homes, records_named
 from napari_skin.labelling.records import LABELS, Record, Seed, is_taken, part_path, stamp
-from napari_skin.models.tiles import pixel_centres
 from napari_skin.photos.orientation import Orientation
-from napari_skin.photos.resizing import nearest
-from napari_skin.runtime.files import PathLike, replacing, write_text
+from napari_skin.photos.resizing import resized_map
+from napari_skin.runtime.files import replacing, write_bytes, write_text
+from napari_skin.types import PathLike
 
 _KEPT_WITHOUT_A_FILE = 5
 _writing = threading.RLock()  # two viewers of one process may save one photograph at the same moment
@@ -40,7 +40,7 @@ class SavedWork:
         self.passed_over: list[str] = []
         """Why other work of this name is not in use."""
         self._name = fingerprint(upright) if self.photograph is None else self.photograph.name
-        self._likeness, self._file_size = Likeness.of(upright), _size_of(self.photograph)
+        self._signature, self._file_size = Signature.of(upright), _size_of(self.photograph)
         self._found: Candidate | None = None
         self._older: list[Candidate] = []
         self._offer: Candidate | None = None
@@ -55,17 +55,17 @@ class SavedWork:
     @property
     def record(self) -> Record:
         """As it applies to the present picture."""
-        found, likeness = self._found, self._likeness
+        found, signature = self._found, self._signature
         own: dict[str, Any] = {
             "version": records.FORMAT_VERSION,
             "file_size": self._file_size,
-            **vars(likeness),
+            **vars(signature),
         }
         own["photograph"] = self._name.encode(errors="backslashreplace").decode()
         if found is None:
             return Record.model_validate(own | {"parts": ()})
         every, clicked = [*reversed(self._older), found], self._source(LABELS) or found
-        own["seeds"] = tuple(_moved(seed, clicked, likeness.shape) for seed in clicked.record.seeds)
+        own["seeds"] = tuple(_moved(seed, clicked, signature.shape) for seed in clicked.record.seeds)
         own["parts"] = tuple(dict.fromkeys(part for each in every for part in each.record.parts))
         own["notes"] = {key: note for each in every for key, note in each.record.notes.items()}
         return found.record.model_copy(update=own)
@@ -124,9 +124,7 @@ class SavedWork:
             values = found.match.turn.upright(records.read_part(path, part, found.record.shape))
             if to_edit:
                 self._stamps[path] = read_at
-        if values.shape != self._likeness.shape:
-            values = nearest(values, *pixel_centres(self._likeness.shape))
-        return np.ascontiguousarray(values)
+        return np.ascontiguousarray(resized_map(values, self._signature.shape))
 
     def forget(self, part: str) -> None:
         """The next `write` does not build on the saved part, so that is kept as another version."""
@@ -137,8 +135,8 @@ class SavedWork:
         self, part: str, values: Array, notes: Mapping[str, Any] | None = None, **fields: Any
     ) -> Path | None:
         """Save a part, and fields of the record. Return where the version that it displaced is kept, if any."""
-        if values.shape != self._likeness.shape:
-            raise SkinError(f"{self._name} has shape {self._likeness.shape}, but its {part} {values.shape}.")
+        if values.shape != self._signature.shape:
+            raise SkinError(f"{self._name} has shape {self._signature.shape}, but its {part} {values.shape}.")
         displaced: list[Path | None] = []
 
         def write_in(folder: Path) -> None:
@@ -167,7 +165,7 @@ class SavedWork:
                 path.unlink()
 
     def _search(self) -> None:
-        lookup = look_up(self._name, self.photograph, self._likeness)
+        lookup = look_up(self._name, self.photograph, self._signature)
         self._offer, self.passed_over = lookup.offer, lookup.passed_over
         if lookup.sure:
             self._found, *self._older = lookup.sure
@@ -237,8 +235,7 @@ class SavedWork:
             picture.save(draft, bits=8, compress_level=1, compress_type=zlib.Z_RLE)
             if stamp(path) not in (None, self._stamps.get(path)):
                 kept = next(spare for spare in records.kept_versions(path) if not stamp(spare))
-                with replacing(kept) as copy:
-                    copy.write_bytes(path.read_bytes())
+                write_bytes(kept, path.read_bytes())
         self._stamps[path] = stamp(path)
         return kept
 

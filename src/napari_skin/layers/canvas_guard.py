@@ -7,12 +7,12 @@ and not the canvas's. Mesa then crashes on a later draw. No public call reaches 
 from contextlib import suppress
 from weakref import WeakSet, ref
 
-from napari_skin.layers.handles import Viewer
+from napari.components import ViewerModel
 
-_guarded: WeakSet[Viewer] = WeakSet()
+_guarded: WeakSet[ViewerModel] = WeakSet()
 
 
-def guard_canvas(viewer: Viewer) -> None:
+def guard_canvas(viewer: ViewerModel) -> None:
     """From now on, make the canvas's context current before any layer is removed."""
     if viewer in _guarded:
         return

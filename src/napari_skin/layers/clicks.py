@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Generator
 from typing import Any
 
-from napari_skin.layers.handles import Viewer, unwrap
+from napari.components import ViewerModel
+
+from napari_skin.layers.marks import unwrap
 
 _DRAG_PIXELS = 4
 _LEFT_BUTTON = 1
@@ -16,7 +18,9 @@ class ClickTool:
     Clicks that the selected layer takes for itself, as with the brush or the eraser, are not heard.
     """
 
-    def __init__(self, viewer: Viewer, on_click: Callable[[tuple[float, ...], frozenset[str]], None]) -> None:
+    def __init__(
+        self, viewer: ViewerModel, on_click: Callable[[tuple[float, ...], frozenset[str]], None]
+    ) -> None:
         self._viewer = unwrap(viewer)
         self._on_click = on_click
 
@@ -28,7 +32,7 @@ class ClickTool:
         if self._on_press in self._viewer.mouse_drag_callbacks:
             self._viewer.mouse_drag_callbacks.remove(self._on_press)
 
-    def _on_press(self, viewer: Viewer, event: Any) -> Generator[None]:
+    def _on_press(self, viewer: ViewerModel, event: Any) -> Generator[None]:
         active = viewer.layers.selection.active
         if event.button != _LEFT_BUTTON or (active is not None and active.mode != "pan_zoom"):
             return

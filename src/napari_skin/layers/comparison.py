@@ -4,19 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from napari_skin.colorimetry.pixels import Array
+from napari.components import ViewerModel
+from napari.layers import Image, Layer
+
+from napari_skin.arrays import Array
+from napari_skin.defaults import AUTOMATIC
 from napari_skin.detection.detectors import DetectorLike
 from napari_skin.layers.current import current_if_any
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import RESULT_KEY
+from napari_skin.layers.marks import RESULT_KEY, unwrap
 from napari_skin.layers.overlays import OverlayMaker
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.probability import overlay_maker
+from napari_skin.layers.registry import models_of
 from napari_skin.layers.results import find_result, on_plane, remove_layers, role_of, show_result
-from napari_skin.layers.shelf import shelf_of
-from napari_skin.models.names import AUTOMATIC
 from napari_skin.photos.overlay import draw_overlay
-from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.types import Progress, no_progress
 
 _ROLE = "comparison "
 _TILE_SIDE = 1280
@@ -34,12 +36,12 @@ class Tile:
 
 
 def compare_models(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
     models: Iterable[DetectorLike] | None = None,
     *,
     rho: float | None = None,
-) -> list[Layer]:
+) -> list[Image]:
     """Lay the overlays of ``models`` (by default, all) side by side, until `end_comparison`.
 
     None heeds the user's work, so that they compare fairly.
@@ -48,9 +50,9 @@ def compare_models(
 
 
 def comparison_makers(
-    viewer: Viewer, layer: Layer | str | None, models: Iterable[DetectorLike] | None = None
+    viewer: ViewerModel, layer: Layer | str | None, models: Iterable[DetectorLike] | None = None
 ) -> list[OverlayMaker]:
-    chosen = [AUTOMATIC, *shelf_of(viewer).names] if models is None else models
+    chosen = [AUTOMATIC, *models_of(viewer).names] if models is None else models
     photo = Photo.of(viewer, layer)
     return [overlay_maker(viewer, photo, model, use_work=False) for model in chosen]
 
@@ -67,7 +69,7 @@ def draw_tiles(
     return tiles
 
 
-def add_tile(viewer: Viewer, tile: Tile) -> Layer:
+def add_tile(viewer: ViewerModel, tile: Tile) -> Image:
     """The first tile hides the other layers and turns the grid on."""
     viewer = unwrap(viewer)
     grid, before = viewer.canvas.grid, None
@@ -76,10 +78,10 @@ def add_tile(viewer: Viewer, tile: Tile) -> Layer:
         before = {"hidden": [str(layer.unique_id) for layer in hidden], "grid": grid.model_dump()}
         for layer in hidden:
             layer.visible = False
-    is_new = find_result(viewer, tile.photo.layer, _ROLE + tile.model_name) is None
+    is_new = find_result(viewer, tile.photo.layer, _ROLE + tile.model_name, Image) is None
     data = on_plane(tile.photo, tile.picture)
     shown = show_result(
-        viewer, tile.photo, _ROLE + tile.model_name, "image", data, name=tile.model_name, rgb=True
+        viewer, tile.photo, _ROLE + tile.model_name, Image, data, name=tile.model_name, rgb=True
     )
     shown.name = f"{tile.share:.0%} skin by {tile.model_name}"
     shown.name_overlay.update({"visible": True, "position": "top_left", "font_size": 5.5})
@@ -91,11 +93,11 @@ def add_tile(viewer: Viewer, tile: Tile) -> Layer:
     return shown
 
 
-def is_comparing(viewer: Viewer) -> bool:
+def is_comparing(viewer: ViewerModel) -> bool:
     return bool(_tiles(viewer))
 
 
-def end_comparison(viewer: Viewer) -> None:
+def end_comparison(viewer: ViewerModel) -> None:
     """Remove the side-by-side layers, and show what was there before."""
     viewer, tiles = unwrap(viewer), _tiles(viewer)
     if not tiles:
@@ -114,5 +116,5 @@ def end_comparison(viewer: Viewer) -> None:
     viewer.reset_view()
 
 
-def _tiles(viewer: Viewer) -> list[Layer]:
+def _tiles(viewer: ViewerModel) -> list[Layer]:
     return [layer for layer in unwrap(viewer).layers if str(role_of(layer)).startswith(_ROLE)]

@@ -5,17 +5,18 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet, ref
 
+from napari.components import ViewerModel
+from napari.layers import Image, Layer
 from napari.utils.events import EventEmitter
 
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import is_photograph, meant_photograph, photograph_of
+from napari_skin.layers.marks import is_photo_layer, meant_photograph, photograph_of, unwrap
 
 
-class Current:
+class CurrentPhoto:
     """It follows the selection in the layer list. Only the current photograph's results are on show."""
 
-    def __init__(self, viewer: Viewer) -> None:
-        self.layer: Layer | None = None
+    def __init__(self, viewer: ViewerModel) -> None:
+        self.layer: Image | None = None
         self.changed = EventEmitter(type_name="changed")
         self.uses_work = True
         """Whether saved work shapes what the widgets find."""
@@ -27,7 +28,7 @@ class Current:
         viewer.layers.events.inserted.connect(self._follow)
         self._follow()
 
-    def choose(self, layer: Layer) -> None:
+    def choose(self, layer: Image) -> None:
         """Make a photograph current, select it, and move it with its results to the top."""
         if layer is self.layer:
             return
@@ -37,7 +38,7 @@ class Current:
             at for at, other in enumerate(layers) if other is layer or photograph_of(viewer, other) is layer
         ]
         above = range(layers.index(layer) + 1, len(layers))
-        with self.holding_still():
+        with self.frozen():
             if any(at not in own and self._overlaps(layers[at], layer) for at in above):
                 users = [
                     at
@@ -54,7 +55,7 @@ class Current:
             self.uses_work_changed()
 
     @contextmanager
-    def holding_still(self) -> Iterator[None]:
+    def frozen(self) -> Iterator[None]:
         """While the selection moves for reasons that are not the user's."""
         before, self._busy = self._busy, True
         try:
@@ -82,7 +83,7 @@ class Current:
     def _overlaps(self, other: Layer, layer: Any) -> bool:
         """Photographs that the user has laid side by side stay in view."""
         viewer: Any = self._viewer()
-        if layer is None or not is_photograph(other) or viewer.canvas.grid.enabled:
+        if layer is None or not is_photo_layer(other) or viewer.canvas.grid.enabled:
             return False
         one, two = (each.extent.world[:, -2:] for each in (other, layer))
         return bool((one[0] < two[1]).all() and (two[0] < one[1]).all())
@@ -99,7 +100,7 @@ class Current:
             return
         self._become(meant_photograph(viewer, self.layer))
 
-    def _become(self, layer: Layer | None) -> None:
+    def _become(self, layer: Image | None) -> None:
         if layer is not self.layer:
             before, self.layer = self.layer, layer
             if layer is not None and not layer.visible:
@@ -117,20 +118,20 @@ def _sticks_out(layer: Layer, beneath: Any) -> bool:
 
 def _until_a_photograph(layers: Any, positions: range) -> Iterator[int]:
     for at in positions:
-        if is_photograph(layers[at]):
+        if is_photo_layer(layers[at]):
             return
         yield at
 
 
-_current: WeakKeyDictionary[Viewer, Current] = WeakKeyDictionary()
+_current: WeakKeyDictionary[ViewerModel, CurrentPhoto] = WeakKeyDictionary()
 
 
-def current_of(viewer: Viewer) -> Current:
+def current_of(viewer: ViewerModel) -> CurrentPhoto:
     if (viewer := unwrap(viewer)) not in _current:
-        _current[viewer] = Current(viewer)
+        _current[viewer] = CurrentPhoto(viewer)
     return _current[viewer]
 
 
-def current_if_any(viewer: Viewer) -> Current | None:
+def current_if_any(viewer: ViewerModel) -> CurrentPhoto | None:
     """None until a widget has asked for one: a plain script's layers are left as it arranges them."""
     return _current.get(unwrap(viewer))

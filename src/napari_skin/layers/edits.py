@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from napari_skin.layers.handles import Layer
+from napari.layers import Layer
 
 _EVENTS = ("paint", "labels_update", "set_data", "data")
 _HISTORY = ("undo", "redo")

@@ -3,16 +3,18 @@
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from napari.layers import Layer
 
-from napari_skin.colorimetry.pixels import Array, to_uint8
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import to_uint8
 from napari_skin.errors import SkinError
-from napari_skin.layers.handles import Layer
 from napari_skin.photos.colour_management import is_srgb, to_srgb
-from napari_skin.photos.reading import open_stored
-from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, Stored
+from napari_skin.photos.reading import open_image_file
+from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, ImageFile
 
 _DECODERS_DIFFER_BY = 2  # 8-bit levels
 
@@ -22,7 +24,7 @@ class FileColours:
     """What a layer's file says about its pixels. Edits to the layer are taken to be in the file's colours."""
 
     path: Path
-    header: Stored
+    header: ImageFile
     _last: tuple[int, Array] | None = field(default=None, repr=False)
 
     @property
@@ -48,7 +50,7 @@ class FileColours:
         """The file's low bits, palette or transparency, wherever the layer still matches the file."""
         if not self.header.more_than_bytes or shown.shape[:2] != self.header.shape:
             return shown
-        with open_stored(self.path) as stored:
+        with open_image_file(self.path) as stored:
             full = stored.decode()
         if shown.shape[2] < 3 or full.shape[2] < 3:
             return full if full.shape[2] >= 3 else shown
@@ -73,12 +75,14 @@ def file_colours(layer: Layer) -> FileColours | None:
 
 def _read_header(layer: Layer) -> FileColours | None:
     source = layer.source
-    while source.parent is not None and (original := source.parent()) is not None:  # a duplicated layer
+    while (
+        source.parent is not None and (original := cast(Any, source.parent)()) is not None
+    ):  # a duplicated layer
         source = original.source
     if source.path is None or source.reader_plugin != "napari":
         return None
     try:
-        with open_stored(source.path) as header:
+        with open_image_file(source.path) as header:
             return FileColours(Path(source.path), header)
     except SkinError:
         return None

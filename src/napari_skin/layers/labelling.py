@@ -1,19 +1,21 @@
 """A photograph's skin labels as a Labels layer: 0 unlabelled, 1 skin, 2 not skin."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
 from napari.utils import CyclicLabelColormap
-from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import CLASS_COLOURS, NOT_SKIN, SKIN
 from napari_skin.labelling.records import LABELS
+from napari_skin.layers.autosave import Autosaver, saver_of
 from napari_skin.layers.current import current_if_any
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.keeping import Keeper, keeper_of
-from napari_skin.layers.photo import Photo, photograph_layer
+from napari_skin.layers.marks import unwrap
+from napari_skin.layers.photo import Photo, Plane, photograph_layer
 from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
 from napari_skin.layers.work import warn_of, work_of
 
@@ -26,11 +28,11 @@ def is_skin_labelling(layer: Layer) -> bool:
     return role_of(layer) == _ROLE
 
 
-def find_skin_labels(viewer: Viewer, image_layer: Layer) -> Layer | None:
-    return find_result(viewer, image_layer, _ROLE)
+def find_skin_labels(viewer: ViewerModel, image_layer: Layer) -> Labels | None:
+    return find_result(viewer, image_layer, _ROLE, Labels)
 
 
-def skin_labels(viewer: Viewer, image_layer: Layer | str | None = None) -> Layer:
+def skin_labels(viewer: ViewerModel, image_layer: Layer | str | None = None) -> Labels:
     """Find or make the photograph's skin Labels layer, which covers the whole of a stack.
 
     If the photograph has a file, its saved labels come back. Every edit is saved from then on.
@@ -47,42 +49,48 @@ def skin_labels(viewer: Viewer, image_layer: Layer | str | None = None) -> Layer
     return add_skin_labels(viewer, photo, saved.read(LABELS))
 
 
-def add_skin_labels(viewer: Viewer, photo: Photo, saved: Array | None) -> Layer:
+def labels_reader(viewer: ViewerModel, photo: Photo) -> Callable[[], Array | None]:
+    """What `add_skin_labels` needs. Make it on the main thread, and call it on any."""
+    is_open = find_skin_labels(viewer, photo.layer) is not None
+    return lambda: None if is_open else work_of(photo.layer).saved(photo).read(LABELS)
+
+
+def add_skin_labels(viewer: ViewerModel, photo: Photo, saved: Array | None) -> Labels:
     """The main thread's part of `skin_labels`, given the plane's ``saved`` labels."""
     if (layer := find_skin_labels(viewer, photo.layer)) is None:
         layer = _add_layer(viewer, photo)
-    keeper = labels_keeper(layer)
-    if saved is not None and not keeper.holds_work(photo.plane):
-        with keeper.resting():
-            keeper.upright(photo.plane)[:] = saved
-            keeper.given(photo.plane, saved=True)
-        record = keeper.work.saved(photo).record
-        keeper.seeds[photo.plane], keeper.growth = list(record.seeds), record.growth
+    saver = labels_saver(layer)
+    if saved is not None and not saver.holds_work(photo.plane):
+        with saver.paused():
+            saver.upright(photo.plane)[:] = saved
+            saver.given(photo.plane, saved=True)
+        record = saver.work.saved(photo).record
+        saver.seeds[photo.plane], saver.growth = list(record.seeds), record.growth
         layer.refresh()
     return layer
 
 
-def labels_keeper(layer: Layer) -> Keeper:
-    if (keeper := keeper_of(layer)) is None or keeper.part != LABELS:
+def labels_saver(layer: Layer) -> Autosaver:
+    if (saver := saver_of(layer)) is None or saver.part != LABELS:
         raise SkinError(f"{layer.name} is not a layer of skin labels.")
-    return keeper
+    return saver
 
 
-def _add_layer(viewer: Viewer, photo: Photo) -> Layer:
+def _add_layer(viewer: ViewerModel, photo: Photo) -> Labels:
     # Cyclic, since napari compiles a kernel on the main thread for its first direct colour map.
     colours = [(0, 0, 0, 0), *((*colour, 255) for colour in (*CLASS_COLOURS.values(), _NO_CLASS))]
     layer = show_result(
         viewer,
         photo,
         _ROLE,
-        "labels",
+        Labels,
         empty_labels(photo),
         name=f"Skin labels: {photo.layer.name}",
         whole_stack=True,
         colormap=CyclicLabelColormap(np.divide(colours, 255)),
         opacity=0.6,
     )
-    Keeper(unwrap(viewer), work_of(photo.layer), LABELS, photo, layer)
+    Autosaver(unwrap(viewer), work_of(photo.layer), LABELS, photo, layer)
     layer.events.selected_label.connect(_keep_to_classes)
     return layer
 
@@ -92,41 +100,17 @@ def _keep_to_classes(event: Any) -> None:
         event.source.selected_label = SKIN
 
 
-def paint(
-    labels_layer: Layer,
-    mask: ArrayLike,
-    value: int,
-    *,
-    plane: tuple[int, ...] | None = None,
-    corner: tuple[int, int] | None = None,
-) -> int:
+def paint(layer: Labels, mask: Array, value: int, plane: Plane, corner: tuple[int, int] = (0, 0)) -> int:
     """Write ``value`` where ``mask`` is true, as one step of napari's undo. Return how many pixels changed.
 
-    ``mask`` lies on the layer (see `Photo.to_layer`). It covers either the whole of a stack, or one
-    ``plane``: by default, the one that is shown. A mask of only a part has its first pixel at ``corner``.
+    ``mask`` lies on the layer (see `Photo.to_layer`), with its first pixel at ``corner``.
     """
-    layer, chosen = unwrap(labels_layer), np.asarray(mask, np.bool_)
-    data = layer.data
-    if chosen.shape == data.shape or chosen.ndim < 2 or set(chosen.shape[:-2]) - {1}:
-        plane = ()
-    else:
-        chosen = chosen.reshape(chosen.shape[-2:])
-        if plane is None:
-            plane = labels_keeper(layer).shown_plane() if data.ndim > 2 else ()
-    window = [slice(None)] * 2
-    if corner is not None:
-        window = [
-            slice(start, start + length) for start, length in zip(corner, chosen.shape[-2:], strict=True)
-        ]
-    before = np.asarray(data[(*plane, ..., *window)])
-    if before.shape != chosen.shape:
-        raise SkinError(f"The mask has shape {chosen.shape}, but {layer.name} has {data.shape}.")
-    changed = chosen & (before != value)
+    window = (slice(start, start + length) for start, length in zip(corner, mask.shape, strict=True))
+    changed = mask & (layer.data[(*plane, *window)] != value)
     # napari keeps the indices for undo, so they are as narrow as will do.
-    narrow = np.min_scalar_type(max(data.shape))
-    starts = (0,) * (changed.ndim - 2) + (corner or (0, 0))
-    axes = np.ix_(*(np.arange(s, s + n, dtype=narrow) for s, n in zip(starts, changed.shape, strict=True)))
-    indices = [np.broadcast_to(axis, changed.shape)[changed] for axis in axes]
+    narrow = np.min_scalar_type(max(layer.data.shape))
+    axes = np.ix_(*(np.arange(at, at + n, dtype=narrow) for at, n in zip(corner, mask.shape, strict=True)))
+    indices = [np.broadcast_to(axis, mask.shape)[changed] for axis in axes]
     if count := len(indices[0]):
         layer.data_setitem((*(np.full(count, at, narrow) for at in plane), *indices), value)
     return count

@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer
 from pydantic import ValidationError
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import SKIN
 from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric, grow_window, seed_pixel, soft_mask
 from napari_skin.labelling.records import LABELS, Growth, Seed
-from napari_skin.layers.handles import Layer, Viewer
-from napari_skin.layers.labelling import labels_keeper, paint, skin_labels
+from napari_skin.layers.autosave import save_all
+from napari_skin.layers.labelling import labels_saver, paint, skin_labels
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import on_plane, show_result
-from napari_skin.layers.work import keepers_of
-from napari_skin.runtime.files import PathLike
+from napari_skin.layers.work import savers_of
+from napari_skin.types import PathLike
 
 SOFT_MASK_ROLE = "soft mask"
 
@@ -49,9 +51,9 @@ def soften(photo: Photo, seed: Seed) -> Array:
 class SeedPainter:
     """Paints regions into one skin Labels layer, each as one step of napari's undo."""
 
-    def __init__(self, labels_layer: Layer) -> None:
+    def __init__(self, labels_layer: Labels) -> None:
         self.layer = labels_layer
-        self._keeper = labels_keeper(labels_layer)
+        self._saver = labels_saver(labels_layer)
         self._last: Grown | None = None
         self._left_behind = np.empty(0)
         self._has_step = False
@@ -69,9 +71,9 @@ class SeedPainter:
     def add(self, grown: Grown) -> int:
         """Return how many pixels changed."""
         plane = grown.photo.plane
-        self._keeper.seeds.setdefault(plane, []).append(grown.seed)
-        self._keeper.growth = grown.seed.growth
-        changed = paint(self.layer, grown.mask, grown.seed.value, plane=plane, corner=grown.corner)
+        self._saver.seeds.setdefault(plane, []).append(grown.seed)
+        self._saver.growth = grown.seed.growth
+        changed = paint(self.layer, grown.mask, grown.seed.value, plane, grown.corner)
         self._last, self._left_behind, self._has_step = grown, self._under(grown).copy(), changed > 0
         return changed
 
@@ -81,7 +83,7 @@ class SeedPainter:
         if last and grown.photo is last.photo and _click(grown.seed) == _click(last.seed):
             if self._has_step:
                 self.layer.undo()
-            self._keeper.seeds[last.photo.plane].pop()
+            self._saver.seeds[last.photo.plane].pop()
             self.add(grown)
 
     def _under(self, grown: Grown) -> Array:
@@ -96,15 +98,13 @@ def _click(seed: Seed) -> tuple[int, int, int]:
     return seed.row, seed.column, seed.value
 
 
-def add_soft_mask(viewer: Viewer, photo: Photo, soft: Array) -> Layer:
+def add_soft_mask(viewer: ViewerModel, photo: Photo, soft: Array) -> Image:
     style: dict[str, Any] = {"colormap": "gray", "contrast_limits": (0, 255), "opacity": 0.85, "rgb": False}
-    return show_result(
-        viewer, photo, SOFT_MASK_ROLE, "image", on_plane(photo, soft), name="Soft mask", **style
-    )
+    return show_result(viewer, photo, SOFT_MASK_ROLE, Image, on_plane(photo, soft), name="Soft mask", **style)
 
 
 def label_region(
-    viewer: Viewer,
+    viewer: ViewerModel,
     seed: tuple[float, float],
     layer: Layer | str | None = None,
     *,
@@ -112,7 +112,7 @@ def label_region(
     tolerance: float = TOLERANCE,
     connected: bool = True,
     metric: Metric = METRIC,
-) -> Layer:
+) -> Labels:
     """Do what a click does: label the region about ``seed`` and return the skin Labels layer.
 
     ``seed`` is a (row, column) of the upright photograph. ``value`` is 1 for skin, 2 for not skin, or 0 to
@@ -129,14 +129,14 @@ def label_region(
 
 
 def show_soft_mask(
-    viewer: Viewer,
+    viewer: ViewerModel,
     seed: tuple[float, float],
     layer: Layer | str | None = None,
     *,
     tolerance: float = TOLERANCE,
     connected: bool = True,
     metric: Metric = METRIC,
-) -> Layer:
+) -> Image:
     """Add the paper's 8-bit mask of a seed as a layer: 0 at the seed's colour, 255 at the tolerance."""
     photo = Photo.of(viewer, layer)
     soft = soft_mask(photo.pixels, seed, tolerance=tolerance, connected=connected, metric=metric)
@@ -144,7 +144,7 @@ def show_soft_mask(
 
 
 def save_labels(
-    viewer: Viewer, layer: Layer | str | None = None, folder: PathLike | None = None
+    viewer: ViewerModel, layer: Layer | str | None = None, folder: PathLike | None = None
 ) -> list[Path]:
     """Save the work on a photograph now, and return the files of its skin labels.
 
@@ -152,13 +152,12 @@ def save_labels(
     later edits are saved there too.
     """
     photo = Photo.of(viewer, layer)
-    work = labels_keeper(skin_labels(viewer, photo.layer)).work
+    work = labels_saver(skin_labels(viewer, photo.layer)).work
     if folder is not None:
         work.keep_in(Path(folder).expanduser().absolute())
     elif not work.has_home(photo):
         raise SkinError("This photograph has no file of its own, so name a folder to save its labels in.")
-    for keeper in keepers_of(viewer, photo.layer):
-        keeper.save(again=folder is not None)
+    save_all(savers_of(viewer, photo.layer), again=folder is not None)
     return work.files(LABELS)
 
 

@@ -3,31 +3,33 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
-from napari_skin.layers.handles import Layer, Viewer, unwrap
+from napari_skin.layers.marks import unwrap
 from napari_skin.layers.photo import PATH_KEY
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.sample import sample_path
 from napari_skin.photos.walking import find_photographs
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 LayerData = tuple[Array, dict[str, Any], str]
 
 MOST_OPENED_AT_ONCE = 50
 
 
-def add_photograph(viewer: Viewer, path: PathLike, pixels: Array | None = None) -> Layer:
+def add_photograph(viewer: ViewerModel, path: PathLike, pixels: Array | None = None) -> Image:
     """Add a file as an Image layer. Pass its ``pixels`` if a background job has read them already."""
     data, settings, _ = _layer_data(path, read_image(path) if pixels is None else pixels)
-    return unwrap(viewer).add_image(data, **settings)
+    return cast(Image, unwrap(viewer).add_image(data, **settings))
 
 
-def open_photographs(viewer: Viewer, paths: PathLike | Iterable[PathLike]) -> list[Layer]:
+def open_photographs(viewer: ViewerModel, paths: PathLike | Iterable[PathLike]) -> list[Image]:
     """Add files, and the photographs under folders, as upright, colour-managed Image layers."""
     return [add_photograph(viewer, path) for path in paths_to_open(paths)]
 

@@ -1,19 +1,20 @@
 """A photograph's skin probability, worked out on any thread and ready to become a layer."""
 
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from numpy import float32 as f32
 
-from napari_skin.colorimetry.pixels import Array, Floats, as_dask
+from napari_skin.arrays import Array, Floats
+from napari_skin.colorimetry.pixels import as_dask, map_lazily
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
 from napari_skin.labelling.corrections import Corrections
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import on_plane
-from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.types import Progress, no_progress
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,9 @@ class OverlayMaker:
             data = self._stack(rho, probability, progress)
         else:
             data = self._lazy_stack(rho)
-        name = self._detector.name
+        share, work = skin_share(probability), self._corrections.on_the_mask
         return Overlay(
-            photo,
-            name,
-            probability,
-            skin_share(probability),
-            self._scorer.monochrome,
-            data,
-            whole_stack,
-            self._corrections.on_the_mask,
+            photo, self._detector.name, probability, share, self._scorer.monochrome, data, whole_stack, work
         )
 
     @cached_property
@@ -86,22 +80,17 @@ class OverlayMaker:
         return self.photo.to_layer(self._scorer_at(plane).probability(rho))
 
     def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Floats:
-        planes = self.photo.planes(all_planes=True)
-        data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), np.float32)
-        for done, plane in enumerate(planes):
-            progress(done, len(planes))
-            data[plane] = (
-                self.photo.to_layer(shown) if plane == self.photo.plane else self._on_layer(rho, plane)
-            )
+        data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), f32)
+        for part in self.photo.each_plane(True, progress):
+            data[part.plane] = part.to_layer(shown) if part is self.photo else self._on_layer(rho, part.plane)
         return data
 
     def _lazy_stack(self, rho: float | None) -> Any:
         def score(block_id: tuple[int, ...]) -> Floats:
             return self._on_layer(rho, block_id[:-2])[(None,) * len(self.photo.plane)]
 
-        return _lazy(
-            score, chunks=(*((1,) * size for size in self.photo.stack_shape), *zip(self.photo.layer_shape))
-        )
+        chunks = (*((1,) * size for size in self.photo.stack_shape), *zip(self.photo.layer_shape))
+        return map_lazily(score, chunks=chunks, dtype=f32)
 
     def _pyramid(self, rho: float | None, whole_stack: bool) -> list[Any]:
         photo, depth = self.photo, len(self.photo.plane)
@@ -123,15 +112,7 @@ class OverlayMaker:
             if not whole_stack:
                 tiles = tiles[tuple(slice(index, index + 1) for index in photo.plane_in(level))]
             tiles = tiles.rechunk({**dict.fromkeys(range(depth), 1), tiles.ndim - 1: -1})
-            pyramid.append(_lazy(score, tiles, chunks=tiles.chunks[:-1], drop_axis=tiles.ndim - 1))
+            pyramid.append(
+                map_lazily(score, tiles, chunks=tiles.chunks[:-1], dtype=f32, drop_axis=tiles.ndim - 1)
+            )
         return pyramid
-
-
-def _lazy(score: Any, *arrays: Any, chunks: tuple[tuple[int, ...], ...], **layout: int) -> Any:
-    import dask.array
-
-    meta = np.empty((0,) * len(chunks), np.float32)
-    name = f"skin-{uuid.uuid4().hex}"  # naming it saves Dask from hashing the photograph
-    return dask.array.map_blocks(
-        score, *arrays, chunks=chunks, dtype=np.float32, meta=meta, name=name, **layout
-    )

@@ -1,29 +1,33 @@
 """One plane of an Image layer as an upright sRGB photograph, and the way back to the layer."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
-from napari.layers import Image
+from napari.components import ViewerModel
+from napari.layers import Image, Layer
 from napari.utils.transforms import CompositeAffine
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array, as_dask, check_image
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import as_dask, check_image
 from napari_skin.errors import SkinError
 from napari_skin.layers.current import current_if_any
 from napari_skin.layers.file_colours import FileColours, file_colours
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import meant_photograph
+from napari_skin.layers.marks import meant_photograph, unwrap
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.stored import CHANNELS, MAX_PIXELS
+from napari_skin.types import Progress, no_progress
 
 PATH_KEY = "napari-skin path"
 """In a layer's metadata, the file that we read it from."""
 NO_PHOTOGRAPH = "Open a photograph to begin."
 
+AnyLayer = TypeVar("AnyLayer", bound=Layer)
 Plane = tuple[int, ...]
 """An index on each axis before the rows."""
 
@@ -31,21 +35,25 @@ _LARGEST_WHOLE_PYRAMID = 50_000_000
 _COARSE_PIXELS = 4_200_000
 
 
-def photograph_layer(viewer: Viewer, layer: Layer | str | None = None) -> Layer:
-    """``layer``, given itself or by name; by default the `meant_photograph`."""
-    layers = unwrap(viewer).layers
+def layer_named(viewer: ViewerModel, layer: Layer | str, kind: type[AnyLayer]) -> AnyLayer:
+    """``layer``, given itself or by name."""
+    layer = {c.name: c for c in viewer.layers}.get(layer, layer) if isinstance(layer, str) else layer
     if isinstance(layer, str):
-        if layer not in layers:
-            raise SkinError(f"There is no layer named {layer!r}.")
-        layer = layers[layer]
-    if layer is None:
-        current = current_if_any(viewer)
-        layer = meant_photograph(viewer, None if current is None else current.layer)
-    if layer is None:
+        raise SkinError(f"There is no layer named {layer!r}.")
+    if not isinstance(found := unwrap(layer), kind):
+        article = "an" if kind is Image else "a"
+        raise SkinError(
+            f"{getattr(layer, 'name', type(layer).__name__)} is not {article} {kind.__name__} layer."
+        )
+    return found
+
+
+def photograph_layer(viewer: ViewerModel, layer: Layer | str | None = None) -> Image:
+    """By default, the `meant_photograph`."""
+    current = current_if_any(viewer)
+    if layer is None and (layer := meant_photograph(viewer, current.layer if current else None)) is None:
         raise SkinError(NO_PHOTOGRAPH)
-    if not isinstance(unwrap(layer), Image):
-        raise SkinError(f"{getattr(layer, 'name', type(layer).__name__)} is not an Image layer.")
-    return unwrap(layer)
+    return layer_named(viewer, layer, Image)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +64,7 @@ class Photo:
     Of a large pyramid, the photograph is a coarse level.
     """
 
-    layer: Layer
+    layer: Image
     levels: tuple[Any, ...]
     """The layer's data, finest first, each (..., H, W, channels) and maybe lazy."""
     level: int
@@ -65,7 +73,7 @@ class Photo:
     file: FileColours | None
 
     @classmethod
-    def of(cls, viewer: Viewer, layer: Layer | str | None = None) -> Self:
+    def of(cls, viewer: ViewerModel, layer: Layer | str | None = None) -> Self:
         """The plane that the viewer shows of `photograph_layer`."""
         layer = photograph_layer(viewer, layer)
         file = file_colours(layer)
@@ -139,6 +147,12 @@ class Photo:
     def planes(self, all_planes: bool) -> list[Plane]:
         """Every plane of the stack, or only this one."""
         return list(np.ndindex(self.stack_shape)) if all_planes else [self.plane]
+
+    def each_plane(self, all_planes: bool, progress: Progress = no_progress) -> Iterator[Self]:
+        """Each plane's pixels are let go when it is done."""
+        for done, plane in enumerate(planes := self.planes(all_planes)):
+            progress(done, len(planes))
+            yield self.at_plane(plane)
 
     def at_plane(self, plane: Plane) -> Self:
         """Another plane. This one gives itself, with the pixels that it has read."""

@@ -4,35 +4,36 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer
 from napari.utils import Colormap
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
+from napari_skin.defaults import AUTOMATIC, BOUNDARY
 from napari_skin.detection.detectors import DetectorLike
 from napari_skin.errors import SkinWarning
 from napari_skin.labelling.corrections import EDITED_MASK
 from napari_skin.labelling.records import mask_part
-from napari_skin.layers.handles import Layer, Viewer
 from napari_skin.layers.masks import MASK_ROLE, add_fresh_mask, restore_mask
 from napari_skin.layers.overlays import Overlay, OverlayMaker
 from napari_skin.layers.photo import Photo
+from napari_skin.layers.registry import models_of
 from napari_skin.layers.results import on_plane, results_of, role_of, show_result
-from napari_skin.layers.shelf import shelf_of
-from napari_skin.layers.work import corrections_reader, keepers_of, warn_of, work_of
-from napari_skin.models.names import DEFAULT_OVERLAY
+from napari_skin.layers.work import corrections_reader, savers_of, warn_of, work_of
 from napari_skin.photos.overlay import OPACITY, RAMP_COLOURS, RAMP_STOPS
 
 PROBABILITY_ROLE = "probability "
 
 
 def show_probability(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
-    model: DetectorLike = DEFAULT_OVERLAY,
+    model: DetectorLike = AUTOMATIC,
     *,
     rho: float | None = None,
     all_planes: bool = False,
     use_work: bool = True,
-) -> Layer:
+) -> Image:
     """Lay a photograph's skin probability over it, and return that layer.
 
     Its ``metadata["skin_share"]`` is the share of the shown plane that is skin. With ``use_work``, an edited
@@ -44,14 +45,14 @@ def show_probability(
 
 
 def show_mask(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
-    model: DetectorLike = DEFAULT_OVERLAY,
+    model: DetectorLike = AUTOMATIC,
     *,
     rho: float | None = None,
     all_planes: bool = False,
     use_work: bool = True,
-) -> Layer:
+) -> Labels:
     """Add a photograph's skin mask as an editable Labels layer, and return it.
 
     With ``use_work``, a mask that was edited and saved comes back in its place.
@@ -61,31 +62,29 @@ def show_mask(
     )
 
 
-def overlay_maker(viewer: Viewer, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
-    detector = shelf_of(viewer).detector(model)
+def overlay_maker(viewer: ViewerModel, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
+    detector = models_of(viewer).detector(model)
     if not use_work:
         return OverlayMaker(photo, detector)
     return OverlayMaker(photo, detector, corrections_reader(viewer, photo, detector.name))
 
 
-def mask_maker(viewer: Viewer, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
+def mask_maker(viewer: ViewerModel, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
     """Asking again while the edited mask is open gives a fresh one."""
-    detector = shelf_of(viewer).detector(model)
-    is_open = any(
-        keeper.layer.visible for keeper in keepers_of(viewer, photo.layer, mask_part(detector.name))
-    )
+    detector = models_of(viewer).detector(model)
+    is_open = any(saver.layer.visible for saver in savers_of(viewer, photo.layer, mask_part(detector.name)))
     if not (use_work and is_open):
         return overlay_maker(viewer, photo, model, use_work)
     read = corrections_reader(viewer, photo, detector.name)
     return OverlayMaker(photo, detector, lambda: replace(read(), mask=None))
 
 
-def add_overlay(viewer: Viewer, overlay: Overlay) -> Layer:
+def add_overlay(viewer: ViewerModel, overlay: Overlay) -> Image:
     shown = show_result(
         viewer,
         overlay.photo,
         PROBABILITY_ROLE + overlay.model_name,
-        "image",
+        Image,
         overlay.data,
         name=f"Skin: {overlay.model_name}",
         whole_stack=overlay.whole_stack,
@@ -99,16 +98,16 @@ def add_overlay(viewer: Viewer, overlay: Overlay) -> Layer:
     return shown
 
 
-def add_mask(viewer: Viewer, overlay: Overlay) -> Layer:
+def add_mask(viewer: ViewerModel, overlay: Overlay) -> Labels:
     photo, part = overlay.photo, mask_part(overlay.model_name)
     if overlay.work == EDITED_MASK:
-        edited = [k for k in keepers_of(viewer, photo.layer, part) if k.is_edited(photo.plane)]
+        edited = [k for k in savers_of(viewer, photo.layer, part) if k.is_edited(photo.plane)]
         saved = None if edited else work_of(photo.layer).saved(photo).read(part)
         shown = edited[-1].layer if saved is None else restore_mask(viewer, photo, part, saved)
     else:
         whole_stack = overlay.whole_stack and isinstance(overlay.data, np.ndarray)
         scores = overlay.data if whole_stack else on_plane(photo, overlay.probability)
-        mask = np.greater_equal(scores, 0.5, order="C").view(np.uint8)
+        mask = np.greater_equal(scores, BOUNDARY, order="C").view(np.uint8)
         shown = add_fresh_mask(viewer, photo, overlay.model_name, mask, whole_stack)
     shown.metadata["work"] = overlay.work
     hide_overlays(viewer, overlay.photo.layer, but=shown)
@@ -125,7 +124,7 @@ def _made(maker: OverlayMaker, rho: float | None, all_planes: bool) -> Overlay:
     return overlay
 
 
-def hide_overlays(viewer: Viewer, image_layer: Layer, but: Layer | None = None) -> None:
+def hide_overlays(viewer: ViewerModel, image_layer: Layer, but: Layer | None = None) -> None:
     """Overlays on top of each other cannot be read."""
     for layer in results_of(viewer, image_layer):
         if str(role_of(layer)).startswith((PROBABILITY_ROLE, MASK_ROLE)) and layer.visible != (layer is but):

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-from napari_skin.colorimetry.pixels import Array
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
+
+from napari_skin.arrays import Array
 from napari_skin.labelling.records import LABELS, REGIONS
-from napari_skin.layers.handles import Layer, Viewer
 from napari_skin.layers.labelling import add_skin_labels
 from napari_skin.layers.masks import restore_mask
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.tone import restore_regions
-from napari_skin.layers.work import keepers_of, work_of
+from napari_skin.layers.work import savers_of, work_of
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,9 @@ class SavedParts:
     values: dict[str, Array]
 
 
-def open_parts(viewer: Viewer, photo: Photo) -> set[str]:
+def open_parts(viewer: ViewerModel, photo: Photo) -> set[str]:
     """Those whose layers already hold work on this plane."""
-    return {keeper.part for keeper in keepers_of(viewer, photo.layer) if keeper.holds_work(photo.plane)}
+    return {saver.part for saver in savers_of(viewer, photo.layer) if saver.holds_work(photo.plane)}
 
 
 def read_parts(photo: Photo, but: set[str], *, attach: bool = False) -> SavedParts:
@@ -32,7 +34,7 @@ def read_parts(photo: Photo, but: set[str], *, attach: bool = False) -> SavedPar
     return SavedParts(photo, {part: values for part, values in parts.items() if values is not None})
 
 
-def restore(viewer: Viewer, parts: SavedParts) -> dict[str, Layer]:
+def restore(viewer: ViewerModel, parts: SavedParts) -> dict[str, Labels]:
     """Add each part as a layer that is saved from then on."""
     photo, layers, taken = parts.photo, {}, open_parts(viewer, parts.photo)
     for part in sorted(parts.values.keys() - taken):
@@ -45,7 +47,7 @@ def restore(viewer: Viewer, parts: SavedParts) -> dict[str, Layer]:
     return layers
 
 
-def attach_work(viewer: Viewer, layer: Layer | str | None = None) -> list[Layer]:
+def attach_work(viewer: ViewerModel, layer: Layer | str | None = None) -> list[Labels]:
     """Take up saved work that may be this photograph's, but is not surely so, and return its layers.
 
     That is work under the same name on a picture that has since been resized or much changed, or earlier work

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, Literal
+from typing import Any
 
-import napari.layers
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer, Shapes
 
 from napari_skin.layers.canvas_guard import guard_canvas
 from napari_skin.layers.current import current_if_any
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import RESULT_KEY
-from napari_skin.layers.photo import Photo
+from napari_skin.layers.marks import RESULT_KEY, unwrap
+from napari_skin.layers.photo import AnyLayer, Photo
 
 _TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
 _FOLLOWER = "napari_skin_follower"  # napari holds callbacks weakly, so the result keeps its follower alive
@@ -25,23 +25,25 @@ def role_of(layer: Layer) -> str | None:
     return str(mark["role"]) if mark and mark["id"] == str(layer.unique_id) else None
 
 
-def results_of(viewer: Viewer, image_layer: Layer) -> list[Layer]:
+def results_of(viewer: ViewerModel, image_layer: Layer) -> list[Layer]:
     """The results that belong to a photograph, whatever they have been renamed to."""
     owner = str(image_layer.unique_id)
     return [c for c in unwrap(viewer).layers if role_of(c) and c.metadata[RESULT_KEY]["image"] == owner]
 
 
-def find_result(viewer: Viewer, image_layer: Layer, role: str) -> Layer | None:
-    return next((layer for layer in results_of(viewer, image_layer) if role_of(layer) == role), None)
+def find_result(viewer: ViewerModel, image_layer: Layer, role: str, kind: type[AnyLayer]) -> AnyLayer | None:
+    return next(
+        (c for c in results_of(viewer, image_layer) if role_of(c) == role and isinstance(c, kind)), None
+    )
 
 
-def remove_results(viewer: Viewer, image_layer: Layer, role_prefix: str = "") -> None:
+def remove_results(viewer: ViewerModel, image_layer: Layer, role_prefix: str = "") -> None:
     remove_layers(
         viewer, [c for c in results_of(viewer, image_layer) if str(role_of(c)).startswith(role_prefix)]
     )
 
 
-def remove_layers(viewer: Viewer, gone: list[Layer]) -> None:
+def remove_layers(viewer: ViewerModel, gone: list[Layer]) -> None:
     """As one change, since napari pauses to collect garbage after each."""
     layers = unwrap(viewer).layers
     if gone:
@@ -61,16 +63,16 @@ def empty_labels(photo: Photo, dtype: Any = np.uint8) -> Any:
 
 
 def show_result(
-    viewer: Viewer,
+    viewer: ViewerModel,
     photo: Photo,
     role: str,
-    kind: Literal["image", "labels", "shapes", "points"],
+    kind: type[AnyLayer],
     data: Any,
     *,
     name: str,
     whole_stack: bool = False,
     **style: Any,
-) -> Layer:
+) -> AnyLayer:
     """Add the photograph's result for ``role``, or give new data to the one that is there.
 
     ``data`` lies on the layer: see `on_plane`, `empty_labels` and `Photo.box_on_layer`; an image's list is a
@@ -81,18 +83,18 @@ def show_result(
     guard_canvas(viewer := unwrap(viewer))
     if (current := current_if_any(viewer)) is not None and photo.layer in viewer.layers:
         current.choose(photo.layer)
-    layer = find_result(viewer, photo.layer, role)
-    multiscale = kind == "image" and isinstance(data, list)
+    layer = find_result(viewer, photo.layer, role, kind)
+    multiscale = kind is Image and isinstance(data, list)
     pixels = data[0] if multiscale else data
-    size = None if kind in ("shapes", "points") else pixels.shape[len(photo.plane) :][:2]
+    size = None if kind is Shapes else pixels.shape[len(photo.plane) :][:2]
     # A fresh Photo, so that the layer does not keep the converted pixels alive.
     place = partial(replace(photo).transforms, whole_stack=whole_stack, size=size)
     if layer is not None and (layer.ndim != len(photo.plane) + 2 or layer.multiscale != multiscale):
         viewer.layers.remove(layer)
         layer = None
     if layer is None:
-        style |= {"multiscale": multiscale} if kind in ("image", "labels") else {"ndim": len(photo.plane) + 2}
-        layer = getattr(napari.layers, kind.title())(data, name=name, **place(), **style)
+        style |= {"ndim": len(photo.plane) + 2} if kind is Shapes else {"multiscale": multiscale}
+        layer = kind(data, name=name, **place(), **style)
         # Marked before it is added, or the pickers would take it for a photograph.
         layer.metadata[RESULT_KEY] = {
             "role": role,
@@ -110,16 +112,16 @@ def show_result(
 
 
 @cache
-def rehearse(kind: Literal["labels", "shapes"]) -> None:
+def warm_up(kind: type[Labels | Shapes]) -> None:
     """Make a layer and drop it, on any thread. napari imports and compiles a good deal for the first of a kind."""
-    if kind == "labels":
-        napari.layers.Labels(np.zeros((2, 2), np.uint8))
+    if kind is Labels:
+        Labels(np.zeros((2, 2), np.uint8))
     else:
-        napari.layers.Shapes().add_rectangles(np.eye(2))
+        Shapes().add_rectangles(np.eye(2))
 
 
 @contextmanager
-def _selection_kept(viewer: Viewer) -> Iterator[None]:
+def _selection_kept(viewer: ViewerModel) -> Iterator[None]:
     active = viewer.layers.selection.active
     yield
     if active is not None:
@@ -129,7 +131,7 @@ def _selection_kept(viewer: Viewer) -> Iterator[None]:
 class _Follower:
     """Moves a result with its photograph, until either is removed."""
 
-    def __init__(self, viewer: Viewer, image_layer: Layer, result: Layer) -> None:
+    def __init__(self, viewer: ViewerModel, image_layer: Layer, result: Layer) -> None:
         self._layers = (image_layer, result)
         self._place: Any = dict
         self._connections: list[tuple[Any, Any]] = [

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from napari_skin.colorimetry.pixels import Array
+from napari.components import ViewerModel
+from napari.layers import Layer, Shapes
+
+from napari_skin.arrays import Array
 from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.layers.current import current_if_any
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import is_photograph
+from napari_skin.layers.marks import is_photo_layer, unwrap
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import remove_layers, results_of, role_of, show_result
@@ -15,12 +17,13 @@ from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
 from napari_skin.retrieval.hits import Hit, clock
 from napari_skin.segments.features import Segment
+from napari_skin.types import BBox
 
 _OPENED_AS_A_HIT = "napari-skin hit"
 _BOX_ROLE = "search box"
 
 
-def open_hit(viewer: Viewer, hit: Hit) -> list[Layer]:
+def open_hit(viewer: ViewerModel, hit: Hit) -> list[Layer]:
     """Show a hit's photograph or frame with its segments and matched face, and return those layers.
 
     It takes the place of the hit that was opened before, unless that one has been worked on.
@@ -34,7 +37,7 @@ def read_hit(hit: Hit) -> Array:
     return read_image(hit.path) if hit.time is None else read_frame(hit.path, hit.time)
 
 
-def add_hit(viewer: Viewer, hit: Hit, pixels: Array) -> Photo:
+def add_hit(viewer: ViewerModel, hit: Hit, pixels: Array) -> Photo:
     """The picture and its matched face, without the segments."""
     _make_room(viewer := unwrap(viewer))
     layer = add_photograph(viewer, hit.path, pixels)
@@ -49,28 +52,28 @@ def add_hit(viewer: Viewer, hit: Hit, pixels: Array) -> Photo:
     return photo
 
 
-def mark_example(viewer: Viewer, photo: Photo, example: Face | Segment) -> Layer:
+def mark_example(viewer: ViewerModel, photo: Photo, example: Face | Segment) -> Layer:
     """Outline the face or segment that a search starts from."""
     shown = _show_box(viewer, photo, example.bbox, "Example")
     shown.name = "Example"
     return shown
 
 
-def _show_box(viewer: Viewer, photo: Photo, bbox: tuple[int, int, int, int], name: str) -> Layer:
+def _show_box(viewer: ViewerModel, photo: Photo, bbox: BBox, name: str) -> Layer:
     style: dict[str, Any] = {
         "edge_color": BOX_COLOUR,
         "face_color": "transparent",
         "edge_width": max(photo.shape) / 250,
         "opacity": 1,
     }
-    return show_result(viewer, photo, _BOX_ROLE, "shapes", [photo.box_on_layer(bbox)], name=name, **style)
+    return show_result(viewer, photo, _BOX_ROLE, Shapes, [photo.box_on_layer(bbox)], name=name, **style)
 
 
-def _make_room(viewer: Viewer) -> None:
+def _make_room(viewer: ViewerModel) -> None:
     for layer in [layer for layer in viewer.layers if _OPENED_AS_A_HIT in layer.metadata]:
         results = results_of(viewer, layer)
         if {role_of(result) for result in results} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
             remove_layers(viewer, [*results, layer])
     for layer in viewer.layers:
-        if is_photograph(layer) or current_if_any(viewer) is None:  # or its results come back with it
+        if is_photo_layer(layer) or current_if_any(viewer) is None:  # or its results come back with it
             layer.visible = False

@@ -1,37 +1,43 @@
 """Segments as a Labels layer with their features, and faces as boxes."""
 
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer, Shapes
 from napari.utils import CyclicLabelColormap
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.errors import SkinError
+from napari_skin.arrays import Array
+from napari_skin.defaults import (
+    BOUNDARY,
+    CLOSE_MEMORY,
+    DEFAULT_CRITERION,
+    DEFAULT_METHOD,
+    FACE_MODEL,
+    CriterionName,
+    Method,
+)
+from napari_skin.errors import SkinError, check_choice
 from napari_skin.faces.face import BOX_COLOUR, Face
 from napari_skin.faces.finding import find_faces
-from napari_skin.faces.settings import CLOSE_MEMORY, DEFAULT_METHOD, FACE_MODEL, LIKELY, Method
 from napari_skin.faces.tables import face_table
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
-from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling import paint, skin_labels
-from napari_skin.layers.marks import photograph_of
+from napari_skin.layers.marks import photograph_of, unwrap
 from napari_skin.layers.photo import Photo, Plane
+from napari_skin.layers.registry import models_of
 from napari_skin.layers.results import find_result, role_of, show_result
 from napari_skin.layers.segments_work import (
     OUTLINE,
     PICKED_OUTLINE,
-    Judged,
-    adapted,
-    judge,
-    planes_of,
+    ScoredSegments,
+    score_segments,
     segment_photo,
 )
-from napari_skin.layers.shelf import shelf_of
 from napari_skin.models.loading import ModelLike
 from napari_skin.segments.drawing import OUTLINE_COLOUR
 from napari_skin.segments.segmentation import segment
-from napari_skin.segments.settings import DEFAULT_CRITERION, CriterionName
 
 View = Literal["outlines", "colours", "probability"]
 
@@ -43,7 +49,7 @@ _ON_HOVER = ["face_probability", "skin_probability", "ellipse_similarity", "area
 
 
 def show_segments(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
     n_segments: int | None = None,
     *,
@@ -55,41 +61,39 @@ def show_segments(
     adapt_to: int | None = None,
     memory: float = CLOSE_MEMORY,
     all_planes: bool = False,
-) -> Layer:
+) -> Labels:
     """Segment a photograph as `segment` does, and return the Labels layer.
 
     Its ``features`` show on hover, and ``metadata["table"]`` is all of `describe_segments`. ``view`` shows
     outlines, mean colours, or face probability from black to white. ``adapt_to`` is the label of a
     segment that the skin ``model`` is adapted to, with ``memory`` as the paper's m.
     """
-    if view not in get_args(View):
-        raise SkinError(f"Unknown view {view!r}. Choose from {', '.join(get_args(View))}.")
-    skin_model = shelf_of(viewer).get(model)
+    check_choice("view", view, View)
+    skin_model = models_of(viewer).get(model)
     divide = partial(segment, n_segments=n_segments, threshold=threshold, levels=levels, criterion=criterion)
     segmented = segment_photo(Photo.of(viewer, layer), divide, all_planes)
-    example = None if adapt_to is None else segmented.segment(adapt_to)
-    return add_segments(viewer, judge(segmented, adapted(skin_model, example, memory), adapt_to), view)
+    if adapt_to is not None:
+        skin_model = skin_model.adapted(segmented.segment(adapt_to).colour, memory)
+    return add_segments(viewer, score_segments(segmented, skin_model, adapt_to), view)
 
 
 def show_faces(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
-    min_probability: float = LIKELY,
+    min_probability: float = BOUNDARY,
     *,
     method: Method = DEFAULT_METHOD,
     model: ModelLike = FACE_MODEL,
     all_planes: bool = False,
-) -> Layer:
+) -> Shapes:
     """Box the faces that `find_faces` finds, and return that Shapes layer, with a row of features each."""
-    photo, skin_model = Photo.of(viewer, layer), shelf_of(viewer).get(model)
-    waiting, faces = planes_of(photo, all_planes), {}
-    while waiting:  # each plane's pixels are let go when it is done
-        part = waiting.pop(0)
-        faces[part.plane] = find_faces(part.pixels, min_probability, method=method, model=skin_model)
+    photo, skin_model = Photo.of(viewer, layer), models_of(viewer).get(model)
+    find = partial(find_faces, min_probability=min_probability, method=method, model=skin_model)
+    faces = {part.plane: find(part.pixels) for part in photo.each_plane(all_planes)}
     return add_faces(viewer, photo, faces)
 
 
-def label_segment(viewer: Viewer, segments: Layer, label: int, *, skin: bool = True) -> Layer:
+def label_segment(viewer: ViewerModel, segments: Labels, label: int, *, skin: bool = True) -> Labels:
     """Mark one of `show_segments`' segments as skin, or not skin, and return the skin Labels layer."""
     segments = unwrap(segments)
     image_layer = photograph_of(viewer, segments) if role_of(segments) == SEGMENTS_ROLE else None
@@ -101,16 +105,16 @@ def label_segment(viewer: Viewer, segments: Layer, label: int, *, skin: bool = T
     photo = Photo.of(viewer, image_layer).at_plane(planes[int(label) - 1])
     target = skin_labels(viewer, image_layer)
     mask = photo.to_layer(photo.from_layer(segments.data) == label)
-    paint(target, mask, SKIN if skin else NOT_SKIN, plane=photo.plane)
+    paint(target, mask, SKIN if skin else NOT_SKIN, photo.plane)
     return target
 
 
-def add_segments(viewer: Viewer, judged: Judged, view: View) -> Layer:
-    segmented, table = judged.segmented, judged.table
+def add_segments(viewer: ViewerModel, scored: ScoredSegments, view: View) -> Labels:
+    segmented, table = scored.segmented, scored.table
     show = partial(show_result, viewer, segmented.photo, whole_stack=segmented.whole_stack, opacity=1)
-    shown = find_result(viewer, segmented.photo.layer, SEGMENTS_ROLE)
+    shown = find_result(viewer, segmented.photo.layer, SEGMENTS_ROLE, Labels)
     if shown is None or shown.data is not segmented.labels:
-        shown = show(SEGMENTS_ROLE, "labels", segmented.labels, name="Segments")
+        shown = show(SEGMENTS_ROLE, Labels, segmented.labels, name="Segments")
     shown.editable = False  # the features would no longer be true
     shown.metadata.update(table=table, planes=segmented.planes)
     hover = table[_ON_HOVER].astype(dict.fromkeys(set(_ON_HOVER) - {"colour"}, float)).round(3)
@@ -122,9 +126,9 @@ def add_segments(viewer: Viewer, judged: Judged, view: View) -> Layer:
         fills[1:, 3] = 1
     _colour(shown, fills)
 
-    lines = find_result(viewer, segmented.photo.layer, OUTLINES_ROLE)
-    if lines is None or lines.data is not judged.outlines:
-        lines = show(OUTLINES_ROLE, "labels", judged.outlines, name="Outlines")
+    lines = find_result(viewer, segmented.photo.layer, OUTLINES_ROLE, Labels)
+    if lines is None or lines.data is not scored.outlines:
+        lines = show(OUTLINES_ROLE, Labels, scored.outlines, name="Outlines")
     lines.editable = False
     inks = np.zeros((3, 4))
     inks[OUTLINE], inks[PICKED_OUTLINE] = (*OUTLINE_COLOUR, 255 * (view == "outlines")), _PICKED_COLOUR
@@ -132,23 +136,23 @@ def add_segments(viewer: Viewer, judged: Judged, view: View) -> Layer:
     return shown
 
 
-def _colour(layer: Layer, colours: Array) -> None:
+def _colour(layer: Labels, colours: Array) -> None:
     """Give label n ``colours[n]``. napari takes a fifth of a second to set a direct colormap; not a cyclic one."""
     colours = colours.astype(np.float32)
     if not np.array_equal(layer.colormap.colors, colours):
         layer.colormap = CyclicLabelColormap(colours)
 
 
-def add_faces(viewer: Viewer, photo: Photo, faces: dict[Plane, list[Face]]) -> Layer:
+def add_faces(viewer: ViewerModel, photo: Photo, faces: dict[Plane, list[Face]]) -> Shapes:
     boxes = [
         photo.box_on_layer(face.bbox) + np.array([*plane, 0, 0])
         for plane, found in faces.items()
         for face in found
     ]
-    shown = find_result(viewer, photo.layer, FACES_ROLE)
+    shown = find_result(viewer, photo.layer, FACES_ROLE, Shapes)
     if shown is not None and shown.metadata["faces"] == faces and len(shown.data) == len(boxes):
         return shown  # as while the detail changes; napari is slow to redraw shapes
-    shown = show_result(viewer, photo, FACES_ROLE, "shapes", [], name="Faces", whole_stack=True, opacity=1)
+    shown = show_result(viewer, photo, FACES_ROLE, Shapes, [], name="Faces", whole_stack=True, opacity=1)
     shown.metadata["faces"] = faces
     if boxes:
         shown.add_rectangles(

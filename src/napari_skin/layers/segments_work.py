@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import Method
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import Face
 from napari_skin.faces.finding import faces_by_colour, find_faces
-from napari_skin.faces.settings import Method
 from napari_skin.faces.tables import segment_table
 from napari_skin.layers.photo import Photo, Plane
 from napari_skin.models.base import SkinModel
+from napari_skin.photos.resizing import working_copy
 from napari_skin.photos.stored import MAX_PIXELS
-from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.segments.drawing import outlines
 from napari_skin.segments.features import Segment, segment_features
-from napari_skin.segments.pyramid import working_copy
+from napari_skin.types import Progress, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,16 +66,12 @@ class Segmented:
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class ScoredSegments:
     """Segments under a skin model."""
 
     segmented: Segmented
     table: "pd.DataFrame"
     outlines: Array
-
-
-def planes_of(photo: Photo, all_planes: bool) -> list[Photo]:
-    return [photo.at_plane(plane) for plane in photo.planes(all_planes)]
 
 
 def segment_photo(
@@ -92,10 +88,7 @@ def segment_photo(
     rows: list[Array] = []
     planes: list[Plane] = []
     copies: dict[Plane, Array] = {}
-    waiting = planes_of(photo, whole_stack)[::-1]
-    while waiting:  # each plane's pixels are let go when it is done
-        progress(len(copies), len(copies) + len(waiting))
-        part = waiting.pop()
+    for part in photo.each_plane(whole_stack, progress):
         upright = divide(part.pixels)
         rows.append(segment_features(part.pixels, upright))
         rows[-1]["label"] += len(planes)
@@ -107,16 +100,11 @@ def segment_photo(
     return Segmented(photo, whole_stack, labels, drawn, np.concatenate(rows), planes, copies)
 
 
-def judge(segmented: Segmented, model: SkinModel, picked: int | None = None) -> Judged:
+def score_segments(segmented: Segmented, model: SkinModel, picked: int | None = None) -> ScoredSegments:
     table = segment_table(segmented.rows, model)
     if segmented.photo.plane:
         table.insert(1, "plane", [" ".join(map(str, plane)) for plane in segmented.planes])
-    return Judged(segmented, table, segmented.outlines_with(picked))
-
-
-def adapted(model: SkinModel, example: Segment | None, memory: float) -> SkinModel:
-    """Eq. 3."""
-    return model if example is None else model.adapted(example.colour, memory)
+    return ScoredSegments(segmented, table, segmented.outlines_with(picked))
 
 
 def faces_of(

@@ -5,27 +5,27 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from napari.layers import Labels
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
 from napari.utils import CyclicLabelColormap
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.colorimetry import srgb
+from napari_skin.defaults import AUTOMATIC, DEFAULT_BY, By
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import NOT_SKIN
-from napari_skin.labelling.corrections import REGION_KIND, REGION_REASONS, Corrections
+from napari_skin.labelling.corrections import REGION_KIND, REGION_REASONS, Corrections, region_reasons
 from napari_skin.labelling.records import REGIONS
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.keeping import Keeper, keeper_of
+from napari_skin.layers.autosave import Autosaver, saver_of
 from napari_skin.layers.labelling import is_skin_labelling
-from napari_skin.layers.marks import RESULT_KEY, photograph_of
-from napari_skin.layers.photo import Photo, Plane
+from napari_skin.layers.marks import RESULT_KEY, photograph_of, unwrap
+from napari_skin.layers.photo import Photo, Plane, layer_named
 from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
 from napari_skin.layers.work import corrections_reader, warn_of, work_of
-from napari_skin.models.names import AUTOMATIC
-from napari_skin.runtime.progress import Progress, no_progress
-from napari_skin.tone.measuring import as_table, declined, led_by, measure_labels
-from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.tone.measuring import as_table, blank_rows, measure_labels, with_leading
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
 from napari_skin.tone.regions import EDITED_REGIONS, Regions, find_regions
+from napari_skin.types import Progress, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ _COLOURS = ("transparent", "#00d9f2", "#7dff6b", "#a06bff", "#3d8bff", "#ff5ce1"
 
 
 def show_tone(
-    viewer: Viewer,
+    viewer: ViewerModel,
     layer: Layer | str | None = None,
     *,
     labels: Layer | str | None = None,
@@ -46,7 +46,7 @@ def show_tone(
     palette: PaletteLike | None = None,
     all_planes: bool = False,
     use_work: bool = True,
-) -> Layer:
+) -> Labels:
     """Measure a photograph under a Labels layer, and return that layer.
 
     Its ``metadata["skin_tone"]`` is the table of `measure`. Without ``labels``, the regions are found and
@@ -55,7 +55,7 @@ def show_tone(
     """
     swatches = None if palette is None else load_palette(palette)
     if labels is not None:
-        labels = _labels_layer(viewer, labels)
+        labels = layer_named(viewer, labels, Labels)
         layer = photograph_of(viewer, labels) if layer is None else layer
     photo = Photo.of(viewer, layer)
     if labels is None:
@@ -64,32 +64,32 @@ def show_tone(
         )
         if saved := work_of(photo.layer).known(photo.plane):
             warn_of(saved)
-    labels.metadata["skin_tone"] = Measurable.of(photo, labels).table(swatches, all_planes)
+    labels.metadata["skin_tone"] = LabelledPhoto.of(photo, labels).table(swatches, all_planes)
     return labels
 
 
-def can_measure(viewer: Viewer, labels: Layer, image_layer: Layer | None) -> bool:
+def can_measure(viewer: ViewerModel, labels: Layer, image_layer: Layer | None) -> bool:
     """Whether ``labels`` is a Labels layer that belongs to this photograph, or to none."""
     return isinstance(labels, Labels) and any(
         photograph_of(viewer, labels) is it for it in (None, image_layer)
     )
 
 
-def label_colours(labels: Layer, values: Array) -> list[str]:
+def label_colours(labels: Labels, values: Array) -> list[str]:
     """How the layer shows each value, as "#rrggbb"."""
     shown = labels.colormap.model_copy(update={"use_selection": False}).map(values.astype(labels.dtype))
-    return [f"#{colour.tobytes().hex()}" for colour in np.rint(255 * shown[:, :3]).astype(np.uint8)]
+    return srgb.to_hex(shown[:, :3])
 
 
-def planes_without_regions(labels: Layer, photo: Photo, all_planes: bool) -> list[Plane]:
+def planes_without_regions(labels: Labels, photo: Photo, all_planes: bool) -> list[Plane]:
     """If these are automatic regions, the planes on which they are neither found nor painted yet."""
     wanted = photo.planes(all_planes) if role_of(labels) == _ROLE else []
-    keeper = keeper_of(labels)
-    return [plane for plane in wanted if keeper and not keeper.holds_work(plane)]
+    saver = saver_of(labels)
+    return [plane for plane in wanted if saver and not saver.holds_work(plane)]
 
 
 def region_finder(
-    viewer: Viewer, photo: Photo, planes: list[Plane], by: By, use_work: bool
+    viewer: ViewerModel, photo: Photo, planes: list[Plane], by: By, use_work: bool
 ) -> Callable[[Progress], dict[Plane, Regions]]:
     """Make it on the main thread, and call it on any."""
     waiting = [
@@ -108,66 +108,66 @@ def region_finder(
     return find
 
 
-def add_regions(viewer: Viewer, photo: Photo, found: dict[Plane, Regions]) -> Layer:
+def add_regions(viewer: ViewerModel, photo: Photo, found: dict[Plane, Regions]) -> Labels:
     """Edited regions give way to found ones as a step that napari can undo, and their saved file stays."""
-    keeper = _keeper(viewer, photo)
-    layer = keeper.layer
+    saver = _saver(viewer, photo)
+    layer = saver.layer
     for plane, regions in found.items():
         layer.metadata["work"], part = regions.work, photo.at_plane(plane)
         if regions.work == EDITED_REGIONS:
-            if not keeper.is_edited(plane) and (saved := keeper.work.saved(part).read(REGIONS)) is not None:
+            if not saver.is_edited(plane) and (saved := saver.work.saved(part).read(REGIONS)) is not None:
                 restore_regions(viewer, part, saved)
             continue
-        keeper.save()
+        saver.save()
         old, new = layer.data[plane], np.ascontiguousarray(photo.to_layer(regions.labels))
-        with keeper.resting():
-            if keeper.is_edited(plane):
+        with saver.paused():
+            if saver.is_edited(plane):
                 changed = np.nonzero(old != new)
                 layer.data_setitem((*(np.full(len(changed[0]), at) for at in plane), *changed), new[changed])
             else:
                 old[:] = new
-            keeper.given(plane, saved=False)
+            saver.given(plane, saved=False)
         reasons = {str(label): why for label, why in regions.reasons.items()}
-        keeper.notes[plane] = {REGION_KIND: regions.kind, REGION_REASONS: reasons}
+        saver.notes[plane] = {REGION_KIND: regions.kind, REGION_REASONS: reasons}
     layer.visible = True
     layer.refresh()
     return layer
 
 
-def restore_regions(viewer: Viewer, photo: Photo, saved: Array) -> Layer:
-    keeper = _keeper(viewer, photo)
-    with keeper.resting():
-        keeper.upright(photo.plane)[:] = saved
-        keeper.given(photo.plane, saved=True)
-    notes = keeper.work.saved(photo).record.notes
-    keeper.notes[photo.plane] = {key: notes[key] for key in (REGION_KIND, REGION_REASONS) if key in notes}
-    keeper.layer.metadata["work"] = EDITED_REGIONS
-    keeper.layer.refresh()
-    return keeper.layer
+def restore_regions(viewer: ViewerModel, photo: Photo, saved: Array) -> Labels:
+    saver = _saver(viewer, photo)
+    with saver.paused():
+        saver.upright(photo.plane)[:] = saved
+        saver.given(photo.plane, saved=True)
+    notes = saver.work.saved(photo).record.notes
+    saver.notes[photo.plane] = {key: notes[key] for key in (REGION_KIND, REGION_REASONS) if key in notes}
+    saver.layer.metadata["work"] = EDITED_REGIONS
+    saver.layer.refresh()
+    return saver.layer
 
 
-def _keeper(viewer: Viewer, photo: Photo) -> Keeper:
-    layer = find_result(viewer, photo.layer, _ROLE)
-    if layer is not None and (keeper := keeper_of(layer)):
+def _saver(viewer: ViewerModel, photo: Photo) -> Autosaver:
+    layer = find_result(viewer, photo.layer, _ROLE, Labels)
+    if layer is not None and (saver := saver_of(layer)):
         if layer.data.shape == (*photo.stack_shape, *photo.layer_shape):
-            return keeper
+            return saver
         layer.metadata[RESULT_KEY]["role"] = f"earlier {_ROLE}"  # the photograph has new data
     layer = show_result(
         viewer,
         photo,
         _ROLE,
-        "labels",
+        Labels,
         empty_labels(photo, np.uint16),
         name=f"Tone regions: {photo.layer.name}",
         whole_stack=True,
         colormap=CyclicLabelColormap(colors=_COLOURS),
         opacity=0.45,
     )
-    return Keeper(unwrap(viewer), work_of(photo.layer), REGIONS, photo, layer)
+    return Autosaver(unwrap(viewer), work_of(photo.layer), REGIONS, photo, layer)
 
 
 @dataclass(frozen=True, eq=False)
-class Measurable:
+class LabelledPhoto:
     """A photograph and its labels. Make one with `of` on the main thread; ask for its `table` on any."""
 
     photo: Photo
@@ -177,7 +177,7 @@ class Measurable:
     """Why automatic regions came out empty, by label."""
 
     @classmethod
-    def of(cls, photo: Photo, labels: Layer) -> Self:
+    def of(cls, photo: Photo, labels: Labels) -> Self:
         levels = list(labels.data) if labels.multiscale else [labels.data]
         data = next((level for level in levels if level.shape[-2:] == photo.layer_shape), levels[0])
         expected = (*photo.stack_shape, *photo.layer_shape)
@@ -193,43 +193,26 @@ class Measurable:
             own = photo.layer.world_to_data(labels.data_to_world((0,) * labels.ndim))[:-2]
             if tuple(np.rint(own)) != photo.plane:
                 raise SkinError(f"{labels.name} lies on another plane.")
-        notes = keeper.notes if (keeper := keeper_of(labels)) else {}
-        reasons = {
-            plane: {int(label): why for label, why in note.get(REGION_REASONS, {}).items()}
-            for plane, note in notes.items()
-        }
+        notes = saver.notes if (saver := saver_of(labels)) else {}
+        reasons = {plane: region_reasons(note) for plane, note in notes.items()}
         return cls(photo, data, is_skin_labelling(labels), reasons)
 
     def table(
         self, palette: Palette | None, all_planes: bool, progress: Progress = no_progress
     ) -> "pd.DataFrame":
         covers_stack = bool(self.photo.plane) and self.data.shape[:-2] in (self.photo.stack_shape, ())
-        planes, parts = self.photo.planes(all_planes and covers_stack), []
-        for number, plane in enumerate(planes):
-            progress(number, len(planes))
-            photo = self.photo.at_plane(plane)
-            drawn = photo.from_layer(self.data)
-            counted, reasons = (
-                drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn,
-                self.reasons.get(plane, {}),
-            )
-            part = measure_labels(photo.pixels, counted, palette, reasons)
+        parts = []
+        for number, photo in enumerate(self.photo.each_plane(all_planes and covers_stack, progress)):
+            drawn, reasons = photo.from_layer(self.data), self.reasons.get(photo.plane, {})
+            skin = drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn
+            part = measure_labels(photo.pixels, skin, palette, reasons)
             if not len(part["label"]):
-                part = declined({0: reasons.get(0, NOTHING_LABELLED)}, palette)
-            parts.append(led_by(part, plane=number) if all_planes and covers_stack else part)
+                part = blank_rows({0: reasons.get(0, NOTHING_LABELLED)}, palette)
+            parts.append(with_leading(part, plane=number) if all_planes and covers_stack else part)
         return as_table(parts)
 
 
-def _labels_layer(viewer: Viewer, labels: Layer | str) -> Layer:
-    layers = unwrap(viewer).layers
-    layer = layers[labels] if isinstance(labels, str) and labels in layers else unwrap(labels)
-    if not isinstance(layer, Labels):
-        name = labels if isinstance(labels, str) else getattr(layer, "name", type(layer).__name__)
-        raise SkinError(f"{name} is not a Labels layer of this viewer.")
-    return layer
-
-
-def _check_lined_up(labels: Layer, size: tuple[int, int], photo: Photo) -> None:
+def _check_lined_up(labels: Labels, size: tuple[int, int], photo: Photo) -> None:
     """Otherwise the numbers would come from other pixels than those that the user sees covered."""
     full = np.array(photo.levels[0].shape[-3:-1])
     for corner in np.array([(0, 0), (0, 1), (1, 0)]):

@@ -1,54 +1,54 @@
 """Training and evaluating on a viewer's layers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from napari.layers import Labels
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
 
+from napari_skin.defaults import AUTOMATIC, BUILT_IN_MODELS
 from napari_skin.detection.detectors import Automatic, DetectorLike
 from napari_skin.errors import SkinError
 from napari_skin.labelling.pairs import Pair
-from napari_skin.layers.handles import Layer, Viewer, unwrap
 from napari_skin.layers.labelling import is_skin_labelling
-from napari_skin.layers.marks import RESULT_KEY, is_photograph, photograph_of
+from napari_skin.layers.marks import RESULT_KEY, is_photo_layer, photograph_of, unwrap
 from napari_skin.layers.photo import Photo
-from napari_skin.layers.shelf import shelf_of
+from napari_skin.layers.registry import models_of
 from napari_skin.models.base import SkinModel
-from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
 from napari_skin.photos.suffixes import PHOTO_SUFFIXES
 from napari_skin.training.evaluation import evaluate
 from napari_skin.training.fitting import train
+from napari_skin.training.recipe import EVALUATED_MODELS, Kind, Recipe
 from napari_skin.training.scores import Evaluation
-from napari_skin.training.settings import EVALUATED_MODELS, Kind, Recipe
 
 NO_LABELS = "No open photograph has labels. Label one with “Label skin”, or choose a folder."
 
 _GENERIC_WORDS = ("image", "img", "photo", "labels", "label", "mask", "skin")
 
-LayerPair = tuple[Layer, Layer]
+LayerPair = tuple[Layer, Labels]
 """An Image layer and a Labels layer."""
 
 
-def possible_pairs(viewer: Viewer) -> dict[Layer, list[Layer]]:
+def possible_pairs(viewer: ViewerModel) -> dict[Labels, list[Layer]]:
     """Each Labels layer, with the photographs that it could belong to."""
     layers = list(unwrap(viewer).layers)
     own = [layer for layer in layers if RESULT_KEY not in layer.metadata]
-    found = {}
+    found: dict[Labels, list[Layer]] = {}
     for labels in layers:
         if isinstance(labels, Labels):
             images = [photograph_of(viewer, labels)] if labels not in own else _photographs_for(labels, own)
-            if images := [image for image in images if image is not None]:
-                found[labels] = images
+            if known := [image for image in images if image is not None]:
+                found[labels] = known
     return found
 
 
-def _photographs_for(labels: Layer, layers: list[Layer]) -> list[Layer]:
+def _photographs_for(labels: Labels, layers: list[Layer]) -> Sequence[Layer]:
     """Those of its size, narrowed by name, or by order if each has a Labels layer straight above it."""
-    photographs = [*filter(is_photograph, layers)]
+    photographs = [*filter(is_photo_layer, layers)]
     fitting = [c for c in photographs if tuple(c.level_shapes[0][-2:]) == tuple(labels.data.shape[-2:])]
     if not fitting:
         return photographs[-1:]  # training then says what is wrong
@@ -74,7 +74,7 @@ def pair_name(image: Layer, labels: Layer) -> str:
     return str(labels.name) if is_skin_labelling(labels) else f"{labels.name} on {image.name}"
 
 
-def pairs_of(viewer: Viewer, layers: Iterable[LayerPair] | None = None) -> list[Pair]:
+def pairs_of(viewer: ViewerModel, layers: Iterable[LayerPair] | None = None) -> list[Pair]:
     """A `Pair` for each plane, to be read on any thread."""
     if layers is None:
         possible = {
@@ -111,14 +111,18 @@ def _read(photo: Photo, plane: tuple[int, ...], data: Any, name: str) -> tuple[A
 
 
 def train_model(
-    viewer: Viewer, kind: Kind = Recipe.kind, *, layers: Iterable[LayerPair] | None = None, **options: Any
+    viewer: ViewerModel,
+    kind: Kind = Recipe.kind,
+    *,
+    layers: Iterable[LayerPair] | None = None,
+    **options: Any,
 ) -> SkinModel:
     """`train` on (Image, Labels) ``layers``, by default all, and offer the model in every widget."""
-    return shelf_of(viewer).add(train(pairs_of(viewer, layers), kind, **options))
+    return models_of(viewer).add(train(pairs_of(viewer, layers), kind, **options))
 
 
 def evaluate_models(
-    viewer: Viewer,
+    viewer: ViewerModel,
     models: Iterable[DetectorLike] = EVALUATED_MODELS,
     *,
     layers: Iterable[LayerPair] | None = None,
@@ -127,14 +131,14 @@ def evaluate_models(
     """`evaluate` on (Image, Labels) ``layers``, by default all. ``models`` may name the viewer's own."""
     chosen = [models] if isinstance(models, str | SkinModel | Automatic) else models
     return evaluate(
-        pairs_of(viewer, layers), [shelf_of(viewer).detector(model) for model in chosen], **options
+        pairs_of(viewer, layers), [models_of(viewer).detector(model) for model in chosen], **options
     )
 
 
-def adopt_rho(viewer: Viewer, model: DetectorLike, rho: float) -> SkinModel | Automatic:
+def adopt_rho(viewer: ViewerModel, model: DetectorLike, rho: float) -> SkinModel | Automatic:
     """Give a model this boundary in every widget. A built-in one stays, and gets a tuned copy."""
     if isinstance(model, Automatic) or model == AUTOMATIC:
-        return shelf_of(viewer).tune_automatic(rho)
-    tuned = shelf_of(viewer).get(model).with_rho(rho)
+        return models_of(viewer).tune_automatic(rho)
+    tuned = models_of(viewer).get(model).with_rho(rho)
     name = f"{tuned.name} tuned" if tuned.name in BUILT_IN_MODELS else tuned.name
-    return shelf_of(viewer).add(tuned.renamed(name), replace=True)
+    return models_of(viewer).add(tuned.renamed(name), replace=True)

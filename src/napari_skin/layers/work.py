@@ -8,12 +8,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from napari_skin.colorimetry.pixels import Array, to_uint8
+from napari.components import ViewerModel
+from napari.layers import Layer
+
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import to_uint8
 from napari_skin.errors import SkinWarning
 from napari_skin.labelling.corrections import Corrections
 from napari_skin.labelling.work import SavedWork
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.keeping import Keeper, keepers
+from napari_skin.layers.autosave import Autosaver, savers
+from napari_skin.layers.marks import unwrap
 from napari_skin.layers.photo import Photo, Plane
 from napari_skin.photos.sample import sample_path
 from napari_skin.photos.writing import write_picture
@@ -24,7 +28,7 @@ FOLDER_KEY = "napari-skin folder"
 _WORK = "napari_skin_work"
 
 
-class Work:
+class LayerWork:
     """Of one Image layer, each plane of which has a record of its own. Any thread may use it."""
 
     def __init__(self) -> None:
@@ -81,24 +85,24 @@ class Work:
             listener()
 
 
-def work_of(image_layer: Layer) -> Work:
+def work_of(image_layer: Layer) -> LayerWork:
     layer = unwrap(image_layer)
     if not hasattr(layer, _WORK):
-        setattr(layer, _WORK, Work())
-    work: Work = getattr(layer, _WORK)
+        setattr(layer, _WORK, LayerWork())
+    work: LayerWork = getattr(layer, _WORK)
     return work
 
 
-def keepers_of(viewer: Viewer, image_layer: Layer, part: str | None = None) -> list[Keeper]:
+def savers_of(viewer: ViewerModel, image_layer: Layer, part: str | None = None) -> list[Autosaver]:
     """Those of the photograph's open layers, bottom first."""
-    return [k for k in keepers(viewer) if k.work is work_of(image_layer) and part in (None, k.part)]
+    return [k for k in savers(viewer) if k.work is work_of(image_layer) and part in (None, k.part)]
 
 
 def corrections_reader(
-    viewer: Viewer, photo: Photo, detector: str, *, regions: bool = False
+    viewer: ViewerModel, photo: Photo, detector: str, *, regions: bool = False
 ) -> Callable[[], Corrections]:
     """Make it on the main thread and call it on any. An open layer is newer than what is saved of it."""
-    open_now = [keeper for keeper in keepers_of(viewer, photo.layer) if keeper.covers(photo.plane)]
+    open_now = [saver for saver in savers_of(viewer, photo.layer) if saver.covers(photo.plane)]
 
     def gather() -> Corrections:
         work = work_of(photo.layer)
@@ -106,12 +110,12 @@ def corrections_reader(
         notes: dict[str, Any] = {} if saved is None else dict(saved.record.notes)
 
         def read(part: str) -> Array | None:
-            for keeper in reversed(open_now):
-                if keeper.part == part:
-                    if keeper.is_edited(photo.plane):
-                        notes.update(keeper.notes.get(photo.plane, {}))
-                        return keeper.upright(photo.plane)
-                    keeper.save()  # its edits may just have been undone
+            for saver in reversed(open_now):
+                if saver.part == part:
+                    if saver.is_edited(photo.plane):
+                        notes.update(saver.notes.get(photo.plane, {}))
+                        return saver.upright(photo.plane)
+                    saver.save()  # its edits may just have been undone
             return None if saved is None else saved.read(part, to_edit=False)
 
         return Corrections.gathered(read, notes, detector, regions)
@@ -126,7 +130,7 @@ def warn_of(saved: SavedWork) -> None:
         warnings.warn(remark + advice, SkinWarning, stacklevel=3)
 
 
-def browsed_folder(viewer: Viewer) -> Path | None:
+def browsed_folder(viewer: ViewerModel) -> Path | None:
     folders = (layer.metadata.get(FOLDER_KEY) for layer in reversed(unwrap(viewer).layers))
     return next((Path(folder) for folder in folders if folder), None)
 

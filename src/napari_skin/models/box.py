@@ -6,7 +6,8 @@ from pydantic import PositiveFloat
 
 from napari_skin.colorimetry.spaces import AXIS_NAMES
 from napari_skin.models.base import Coordinate, SkinModel, listed
-from napari_skin.models.surfaces import BOX, Surface, surface
+from napari_skin.models.surfaces import Rectangle
+from napari_skin.runtime.maths import as_singles
 
 
 class Box(SkinModel):
@@ -26,8 +27,8 @@ class Box(SkinModel):
             for name, middle, half in zip(names, self.centre, self.half_widths, strict=True)
         }
 
-    def surface(self) -> Surface:
-        return surface(BOX, [*self.centre, *self.half_widths])
+    def surface(self) -> Rectangle:
+        return Rectangle(as_singles(self.centre), as_singles(self.half_widths))
 
     def _moved(self, x: float, y: float) -> Self:
         return self.model_copy(update={"centre": (self.centre[0] + x, self.centre[1] + y)})

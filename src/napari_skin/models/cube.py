@@ -1,20 +1,15 @@
 """A model as a .cube 3D LUT, which turns sRGB into a grey matte in grading and camera tools."""
 
 import re
-from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from napari_skin.errors import SkinError
+import numpy as np
+
+from napari_skin.defaults import CUBE_SIZE, CUBE_SIZES
+from napari_skin.errors import SkinError, check_number
+from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.photos.outputs import write_output
-from napari_skin.runtime.files import PathLike
-
-if TYPE_CHECKING:
-    from napari_skin.models.loading import ModelLike
-
-CUBE_SIZE = 65
-CUBE_SIZES = (2, 129)
-"""The least and most nodes on a side. The format allows 256, but OpenColorIO reads no more than 129."""
+from napari_skin.types import PathLike
 
 _LEVELS = 100_000
 
@@ -25,19 +20,14 @@ def check_cube_name(path: PathLike) -> None:
 
 
 def export_cube(
-    model: "ModelLike", path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False, overwrite: bool = False
+    model: ModelLike, path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False, overwrite: bool = False
 ) -> None:
     """Write the skin probability of ``size``^3 sRGB colours, as equal red, green and blue.
 
     The boundary is at 0.5. With ``hard``, the matte is 1 inside the boundary and 0 outside. Without
     ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
     """
-    import numpy as np  # here, since --help reads this module's defaults
-
-    from napari_skin.models.loading import load_model
-
-    if not isinstance(size, Integral) or not CUBE_SIZES[0] <= size <= CUBE_SIZES[1]:
-        raise SkinError(f"A LUT's size must be {CUBE_SIZES[0]} to {CUBE_SIZES[1]}, not {size!r}.")
+    check_number("A LUT's size", size, *CUBE_SIZES, whole=True)
     check_cube_name(path)
     chosen = load_model(model)
     title = re.sub(r'[^ -~]|"', "?", chosen.name)[:200]  # the format is ASCII, in lines of 250 at most

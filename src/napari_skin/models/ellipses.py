@@ -4,13 +4,16 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from numpy import float32 as f32
 from pydantic import AfterValidator, Field, field_validator
 
+from napari_skin.arrays import Doubles
 from napari_skin.colorimetry.spaces import AXIS_NAMES, Space
-from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.models.base import Coordinate, SkinModel, listed
 from napari_skin.models.geometry import Outline, matrix_from_u, principal_axes, u_from_matrix
-from napari_skin.models.surfaces import PROFILE, PROFILE_ROWS, QUADRIC, Surface, surface
+from napari_skin.models.surfaces import PROFILE_ROWS, Profile, Quadric
+from napari_skin.runtime.compiled import ColourStep
+from napari_skin.runtime.maths import as_singles
 
 _NOT_CLOSED = "the u coefficients do not describe a closed ellipse"
 
@@ -50,9 +53,9 @@ class Ellipse(SkinModel):
     def figures(self) -> dict[str, str]:
         return _outline_figures(self.outline(), self.space) | {"u0 to u2": listed(self.u, ".5f")}
 
-    def surface(self) -> Surface:
+    def surface(self) -> ColourStep:
         u0, u1, u2 = self.u
-        return surface(QUADRIC, [0, *self.centre, 0, 0, u0, 0, u1, u2])
+        return Quadric(as_singles([0, *self.centre]), as_singles([0, 0, u0, 0, u1, u2]))
 
     def _moved(self, x: float, y: float) -> Self:
         return self.model_copy(update={"centre": (self.centre[0] + x, self.centre[1] + y)})
@@ -99,8 +102,8 @@ class Ellipsoid(SkinModel):
             "u3 to u5": listed(self.u[3:], ".5f"),
         }
 
-    def surface(self) -> Surface:
-        return surface(QUADRIC, [*self.centre, *self.u])
+    def surface(self) -> ColourStep:
+        return Quadric(as_singles(self.centre), as_singles(self.u))
 
     def _moved(self, x: float, y: float) -> Self:
         return self.model_copy(update={"centre": (self.centre[0], self.centre[1] + x, self.centre[2] + y)})
@@ -147,9 +150,10 @@ class MultiEllipse(SkinModel):
             "u0 to u2": listed(middle.u, ".5f"),
         }
 
-    def surface(self) -> Surface:
-        rows = self._interpolated(np.linspace(*self.lightness_range, PROFILE_ROWS))
-        return surface(PROFILE, self.lightness_range, rows)
+    def surface(self) -> ColourStep:
+        lowest, highest = self.lightness_range
+        rows = self._interpolated(np.linspace(lowest, highest, PROFILE_ROWS)).astype(f32)
+        return Profile(f32(lowest), f32((PROFILE_ROWS - 1) / (highest - lowest)), rows)
 
     def _interpolated(self, lightness: Doubles | float) -> Doubles:
         knots, *columns = np.array(self.slices).T

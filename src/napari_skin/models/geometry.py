@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.arrays import Doubles
 
 
 def matrix_from_u(u: ArrayLike) -> Doubles:

@@ -4,12 +4,14 @@ import math
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from numpy import float32 as f32
 from pydantic import Field, model_validator
 
+from napari_skin.arrays import Doubles
 from napari_skin.colorimetry.spaces import AXIS_NAMES
-from napari_skin.colorimetry.srgb import Doubles
 from napari_skin.models.base import Coordinate, SkinModel, listed
-from napari_skin.models.surfaces import GRID, Surface, surface
+from napari_skin.models.surfaces import Grid
+from napari_skin.runtime.maths import as_singles
 
 LEVELS_PER_DOUBLING = 8
 
@@ -18,7 +20,7 @@ _Nodes = Annotated[int, Field(ge=2, le=256)]
 
 
 class Histogram(SkinModel):
-    """Log odds, interpolated between the nodes of a grid. ``rho`` multiplies the odds, so Phi is 1 / odds.
+    """Log odds, interpolated between the nodes of a grid. Phi is the odds against skin.
 
     ``log_odds`` holds a signed byte for each node in C order: `LEVELS_PER_DOUBLING` * log2(odds).
     Colours off the grid take the nearest node's value.
@@ -52,8 +54,10 @@ class Histogram(SkinModel):
             "Grid step": listed(self.step),
         }
 
-    def surface(self) -> Surface:
-        return surface(GRID, [*self.origin, *self.step, *self.nodes], self.log2_odds())
+    def surface(self) -> Grid:
+        return Grid(
+            as_singles(self.origin), as_singles(np.reciprocal(self.step)), self.log2_odds().astype(f32)
+        )
 
     def _moved(self, x: float, y: float) -> Self:
         points = {"centre": self.centre, "origin": self.origin}

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from napari_skin.defaults import BUILT_IN_MODELS
 from napari_skin.errors import SkinError
 from napari_skin.models.base import FORMAT, FORMAT_VERSION, SkinModel
 from napari_skin.models.box import Box
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.histogram import Histogram
-from napari_skin.models.names import BUILT_IN_MODELS
 from napari_skin.models.published import built_in
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 ModelLike = SkinModel | PathLike
 

@@ -5,11 +5,13 @@ whether or not it came from a table.
 """
 
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy import float32 as f32
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
+from napari_skin.defaults import BOUNDARY
 from napari_skin.runtime.compiled import inline, kernel
 
 NEVER = 0xFFFF
@@ -21,14 +23,14 @@ _LOWEST = (127 - 32) << 10  # code 1 is just above 2 ** -32
 
 
 @inline
-def encode(phi: f32) -> np.uint16:
+def encode_phi(phi: Any) -> Any:
     rounded = np.int32(np.int32(f32(phi).view(np.int32) + (1 << (_DROPPED_BITS - 1))) >> _DROPPED_BITS)
-    return np.uint16(min(max(np.int32(rounded - _LOWEST), np.int32(1)), np.int32(NEVER)))
+    return np.uint16(np.minimum(np.maximum(np.int32(rounded - _LOWEST), np.int32(1)), np.int32(NEVER)))
 
 
-def last_code_within(rho: float) -> np.uint16:
+def last_code_within(rho: float) -> int:
     """The highest code whose Phi is at most ``rho``."""
-    return np.uint16((int(f32(rho).view(np.int32)) >> _DROPPED_BITS) - _LOWEST)
+    return (int(f32(rho).view(np.int32)) >> _DROPPED_BITS) - _LOWEST
 
 
 @cache
@@ -41,13 +43,13 @@ def phi_of_codes() -> Floats:
 @lru_cache(maxsize=8)
 def probability_of_codes(rho: float, as_odds: bool) -> Floats:
     """2 ** (-Phi / rho), or rho / (rho + Phi) where Phi is the odds against skin."""
-    ratio, outside = phi_of_codes() / f32(rho), int(last_code_within(rho)) + 1
+    ratio, outside = phi_of_codes() / f32(rho), last_code_within(rho) + 1
     probability = np.zeros_like(ratio)
     live = slice(None if as_odds else np.searchsorted(ratio, _HALVINGS_TO_ZERO))
     probability[live] = 1 / (1 + ratio) if as_odds else np.exp2(-ratio[live])
     # Rounding must not carry a colour over the boundary.
-    probability[:outside].clip(min=0.5, out=probability[:outside])
-    probability[outside:].clip(max=np.nextafter(f32(0.5), f32(0)), out=probability[outside:])
+    probability[:outside].clip(min=BOUNDARY, out=probability[:outside])
+    probability[outside:].clip(max=np.nextafter(f32(BOUNDARY), f32(0)), out=probability[outside:])
     return probability
 
 

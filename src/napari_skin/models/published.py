@@ -12,7 +12,7 @@ from napari_skin.models.base import SkinModel
 from napari_skin.models.box import Box
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.geometry import Outline, u_from_matrix
-from napari_skin.models.quantile import weighted_quantile
+from napari_skin.runtime.maths import weighted_quantile
 
 _ELLIPSOID_CENTRE = (59.0, 19.0, 20.0)
 _ELLIPSOID_SPREAD = np.array([[1404.6, -110.2, -125.8], [-110.2, 349.1, 223.7], [-125.8, 223.7, 656.0]])

@@ -1,120 +1,76 @@
-"""The kernel that gives Phi under any model.
-
-Every model is a function Phi of colour, and calls a colour skin where Phi <= rho.
-"""
+"""Each shape of model as a formula for Phi. A colour is skin where Phi <= rho."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
+from numpy import uint32 as u32
 
-from napari_skin.colorimetry.pixels import Array, Floats
-from napari_skin.colorimetry.spaces import RUN, Conversion, convert_run
-from napari_skin.colorimetry.vector_maths import exp2
-from napari_skin.models.phi_codes import encode
-from napari_skin.runtime.compiled import inline, kernel
+from napari_skin.arrays import Floats
+from napari_skin.runtime.compiled import inline
+from napari_skin.runtime.maths import clamp, exp2, lerp
 
-QUADRIC, PROFILE, BOX, GRID = range(4)
 PROFILE_ROWS = 2048
 
 
-class Surface(NamedTuple):
-    """A model's Phi as the kernel takes it.
+class Quadric(NamedTuple):
+    centre: tuple[f32, ...]
+    u: tuple[f32, ...]
 
-    ======= ========================================= ================================================
-    form    header                                    table
-    ======= ========================================= ================================================
-    QUADRIC centre (3), u0..u5                        unused
-    PROFILE lowest and highest lightness              `PROFILE_ROWS` of centre (2), u0..u2
-    BOX     chroma centre (2), half-widths (2)        unused
-    GRID    origin (3), step (3), nodes per side (3)  log2 odds of skin at each node, in C order
-    ======= ========================================= ================================================
-    """
-
-    form: int
-    header: Floats
-    table: Floats
+    def apply(self, x: f32, y: f32, z: f32) -> f32:
+        x, y, z, u = x - self.centre[0], y - self.centre[1], z - self.centre[2], self.u
+        return x * (u[0] * x + u[1] * y + u[3] * z) + y * (u[2] * y + u[4] * z) + u[5] * z * z
 
 
-def surface(form: int, header: object, table: object = ()) -> Surface:
-    return Surface(form, np.array(header, np.float32), np.array(table, np.float32).reshape(-1))
+class Rectangle(NamedTuple):
+    centre: tuple[f32, ...]
+    half_widths: tuple[f32, ...]
+
+    def apply(self, x: f32, y: f32, z: f32) -> f32:
+        return max(
+            abs(y - self.centre[0]) / self.half_widths[0], abs(z - self.centre[1]) / self.half_widths[1]
+        )
 
 
-@kernel
-def _quadric(planes: Floats, count: int, header: Floats) -> None:
-    x0, y0, z0 = header[0], header[1], header[2]
-    u0, u1, u2, u3, u4, u5 = header[3], header[4], header[5], header[6], header[7], header[8]
-    for i in range(count):
-        x, y, z = planes[i] - x0, planes[RUN + i] - y0, planes[2 * RUN + i] - z0
-        planes[i] = x * (u0 * x + u1 * y + u3 * z) + y * (u2 * y + u4 * z) + u5 * z * z
+class Profile(NamedTuple):
+    """An ellipse for each of `PROFILE_ROWS` steps of lightness."""
 
+    lowest: f32
+    rows_per_unit: f32
+    rows: Floats
+    """Centre x and y, and u0 to u2."""
 
-@kernel
-def _profile(planes: Floats, count: int, header: Floats, table: Floats) -> None:
-    lowest, last = header[0], f32(PROFILE_ROWS - 1)
-    rows_per_unit = last / (header[1] - lowest)
-    for i in range(count):
-        place = (planes[i] - lowest) * rows_per_unit
-        row = np.uint32(min(max(place, f32(0)), last) + f32(0.5)) * np.uint64(5)
-        x = planes[RUN + i] - table[row]
-        y = planes[2 * RUN + i] - table[row + np.uint64(1)]
-        u0, u1, u2 = table[row + np.uint64(2)], table[row + np.uint64(3)], table[row + np.uint64(4)]
+    def apply(self, x: f32, y: f32, z: f32) -> f32:
+        place, last = (x - self.lowest) * self.rows_per_unit, f32(PROFILE_ROWS - 1)
+        row = self.rows[u32(clamp(place, f32(0), last) + f32(0.5))]
+        y, z = y - row[0], z - row[1]
         covered = (place > f32(-0.01)) & (place < last + f32(0.01))  # white is 100 only to rounding
-        planes[i] = x * (u0 * x + u1 * y) + u2 * y * y if covered else f32(np.inf)
+        return f32(y * (row[2] * y + row[3] * z) + row[4] * z * z) if covered else f32(np.inf)
 
 
-@kernel
-def _box(planes: Floats, count: int, header: Floats) -> None:
-    x0, y0, half_width, half_height = header[0], header[1], header[2], header[3]
-    for i in range(count):
-        planes[i] = max(abs(planes[RUN + i] - x0) / half_width, abs(planes[2 * RUN + i] - y0) / half_height)
+class Grid(NamedTuple):
+    """The odds against skin, interpolated in their logarithm."""
+
+    origin: tuple[f32, ...]
+    nodes_per_unit: tuple[f32, ...]
+    log2_odds: Floats
+
+    def apply(self, x: f32, y: f32, z: f32) -> f32:
+        odds = self.log2_odds
+        i, x = _cell((x - self.origin[0]) * self.nodes_per_unit[0], odds.shape[0])
+        j, y = _cell((y - self.origin[1]) * self.nodes_per_unit[1], odds.shape[1])
+        k, z = _cell((z - self.origin[2]) * self.nodes_per_unit[2], odds.shape[2])
+        near, far = _bilinear(odds[i], j, y, k, z), _bilinear(odds[u32(i + 1)], j, y, k, z)
+        return f32(exp2(-lerp(near, far, x)))
 
 
 @inline
-def _along_row(table: Floats, node: np.uint64, part: f32) -> f32:
-    return f32(table[node] + part * (table[node + np.uint64(1)] - table[node]))
+def _cell(place: f32, nodes: int) -> tuple[u32, f32]:
+    held = clamp(place, f32(0), f32(nodes) - f32(1.001))
+    return u32(held), held - np.floor(held)
 
 
-@kernel
-def _grid(planes: Floats, count: int, header: Floats, table: Floats) -> None:
-    for axis in range(3):
-        plane = planes[axis * RUN :]
-        origin, step, last = header[axis], header[3 + axis], header[6 + axis] - f32(1.001)
-        for i in range(count):
-            plane[i] = min(max((plane[i] - origin) / step, f32(0)), last)
-    row = np.uint64(header[8])
-    sheet = np.uint64(header[7]) * row
-    for i in range(count):
-        x, y, z = planes[i], planes[RUN + i], planes[2 * RUN + i]
-        node = np.uint32(x) * sheet + np.uint32(y) * row + np.uint32(z)
-        x, y, z = x - np.floor(x), y - np.floor(y), z - np.floor(z)
-        near, far = _along_row(table, node, z), _along_row(table, node + sheet, z)
-        near += y * (_along_row(table, node + row, z) - near)
-        far += y * (_along_row(table, node + sheet + row, z) - far)
-        planes[i] = near + x * (far - near)
-    for i in range(count):
-        planes[i] = exp2(-planes[i])
-
-
-@kernel
-def _encode_run(planes: Floats, shape: Surface, codes: Array) -> None:
-    count = min((len(codes) + 31) // 32 * 32, RUN)
-    if shape.form == QUADRIC:
-        _quadric(planes, count, shape.header)
-    elif shape.form == PROFILE:
-        _profile(planes, count, shape.header, shape.table)
-    elif shape.form == BOX:
-        _box(planes, count, shape.header)
-    else:
-        _grid(planes, count, shape.header, shape.table)
-    for i in range(len(codes)):
-        codes[i] = encode(planes[i])
-
-
-@kernel
-def compute_codes(pixels: Array, how: Conversion, shape: Surface, planes: Floats, codes: Array) -> None:
-    """Write the code of each pixel's Phi."""
-    for start in range(0, len(pixels), RUN):
-        run = pixels[start : start + RUN]
-        convert_run(run, how, planes)
-        _encode_run(planes, shape, codes[start : start + len(run)])
+@inline
+def _bilinear(sheet: Floats, j: u32, y: f32, k: u32, z: f32) -> f32:
+    upper, lower = sheet[j], sheet[u32(j + 1)]
+    return lerp(lerp(upper[k], upper[u32(k + 1)], z), lerp(lower[k], lower[u32(k + 1)], z), y)

@@ -10,14 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy import float32 as f32
+from numpy import uint32 as u32
+from numpy import uint64 as u64
 
-from napari_skin.colorimetry.pixels import Array, Floats, read_only
+from napari_skin.arrays import Array, Floats
+from napari_skin.colorimetry.pixels import read_only
+from napari_skin.photos.resizing import halved
 from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.maths import clamp, lerp
 from napari_skin.runtime.threads import map_bands
-from napari_skin.segments.pyramid import halved
+from napari_skin.types import Window
 
-Window = tuple[slice, slice]
-
+_SHORT_OF_ONE = 1 - 1e-12  # so that the last pixel is reached from the one before it
 _LONGEST_STEP = 1.75  # in pixels of the level that is sampled; beyond it, detail would alias
 
 
@@ -88,46 +92,58 @@ def resample(values: Floats, source: Crop, target: Crop) -> Floats:
 
 
 def _resampled(values: Array, source: Crop, target: Crop, gain: float) -> Floats:
-    out = np.empty((values.shape[2], *target.shape), np.float32)
+    out = np.empty((values.shape[2], *target.shape), f32)
     first = source.from_picture(target.to_picture(0.5 + 0.5j)) - (0.5 + 0.5j)
-    step, frozen = complex(target.step / source.step), read_only(values)
-    map_bands(lambda rows: _warp(frozen, first, step, gain, rows.start, rows.stop, out), *target.shape)
+    step = complex(target.step / source.step)
+    starts, width = first + step * np.arange(target.shape[0]), target.shape[1]
+
+    def fill(rows: slice) -> None:
+        scratch = np.empty(width, u32), np.empty(width, f32), np.empty(width, f32)
+        _warp(
+            read_only(values).ravel(),
+            values.shape,
+            starts[rows],
+            1j * step,
+            f32(gain),
+            rows.start,
+            *scratch,
+            out,
+        )
+
+    map_bands(fill, *target.shape)
     return out
 
 
 @kernel
 def _warp(
-    values: Array, first: complex, step: complex, gain: float, top: int, bottom: int, out: Floats
+    values: Array,
+    shape: tuple[int, ...],
+    starts: Array,
+    step: complex,
+    gain: f32,
+    top: int,
+    corners: Array,
+    downs: Floats,
+    acrosses: Floats,
+    out: Floats,
 ) -> None:
-    height, width, channels = values.shape
-    flat, count = values.reshape(-1), out.shape[2]
-    right, below = np.uint64(channels * (width > 1)), np.uint64(width * channels * (height > 1))
-    corners, downs, acrosses = np.empty(count, np.uint32), np.empty(count, f32), np.empty(count, f32)
-    for row in range(top, bottom):
-        start = first + row * step
-        if step == 1 and start.real % 1 == 0 == start.imag % 1:  # pixel on pixel, so only a copy
-            source, left = values[min(max(int(start.real), 0), height - 1)].reshape(-1), int(start.imag)
-            for channel in range(channels):
-                line = out[channel, row]
-                for i in range(count):
-                    line[i] = source[np.uint64(min(max(left + i, 0), width - 1) * channels + channel)] * f32(
-                        gain
-                    )
-            continue
-        for i in range(count):  # apart from the reading, so that it vectorises
-            y = min(max(start.real - i * step.imag, 0.0), height - 1.0)
-            x = min(max(start.imag + i * step.real, 0.0), width - 1.0)
-            whole_y, whole_x = min(np.floor(y), max(height - 2, 0)), min(np.floor(x), max(width - 2, 0))
-            corners[i], downs[i], acrosses[i] = (
-                (whole_y * width + whole_x) * channels,
-                y - whole_y,
-                x - whole_x,
-            )
+    """Interpolate along a line from each of ``starts``."""
+    height, width, channels = shape
+    right, below = u64(channels * (width > 1)), u64(width * channels * (height > 1))
+    last_y, last_x = float(height - 1), float(width - 1)
+    for row in range(len(starts)):
+        start = starts[row]
+        for i in range(len(corners)):  # apart from the reading, so that it vectorises
+            y = clamp(start.real + i * step.real, 0.0, last_y)
+            x = clamp(start.imag + i * step.imag, 0.0, last_x)
+            whole_y, whole_x = np.floor(y * _SHORT_OF_ONE), np.floor(x * _SHORT_OF_ONE)
+            corners[i] = (whole_y * width + whole_x) * channels
+            downs[i] = y - whole_y
+            acrosses[i] = x - whole_x
         for channel in range(channels):
-            plane, line = flat[channel:], out[channel, row]
-            for i in range(count):
-                at = np.uint64(corners[i])
-                upper, lower = f32(plane[at]), f32(plane[at + below])
-                upper += acrosses[i] * (f32(plane[at + right]) - upper)
-                lower += acrosses[i] * (f32(plane[at + below + right]) - lower)
-                line[i] = (upper + downs[i] * (lower - upper)) * f32(gain)
+            plane, line = values[channel:], out[channel, top + row]
+            for i in range(len(corners)):
+                at = u64(corners[i])
+                upper = lerp(f32(plane[at]), f32(plane[at + right]), acrosses[i])
+                lower = lerp(f32(plane[at + below]), f32(plane[at + below + right]), acrosses[i])
+                line[i] = lerp(upper, lower, downs[i]) * gain

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, Floats
-from napari_skin.network.crops import Crop, Pyramid, Window, resample
+from napari_skin.arrays import Array, Floats
+from napari_skin.network.crops import Crop, Pyramid, resample
 from napari_skin.network.session import SIDE_MULTIPLE, run_network
-from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.maths import logistic
+from napari_skin.types import Window
 
 CANDIDATE = np.dtype(
     [
@@ -51,13 +52,22 @@ class Prediction:
 
     def candidates(self) -> Array:
         """Most probable first. Cells that point at one place are one face: their weighted mean."""
-        logits = self.face_map[0].ravel()
-        cells = np.flatnonzero(logits >= FAINTEST_LOGIT)
-        found = np.zeros(len(cells), CANDIDATE)
-        origin, step = complex(self.crop.to_picture(0)), complex(self.crop.step)
-        return found[
-            : _decode(self.face_map, cells[np.argsort(-logits[cells], kind="stable")], origin, step, found)
-        ]
+        rows, columns = np.nonzero(self.face_map[0] >= FAINTEST_LOGIT)
+        order = np.argsort(-self.face_map[0, rows, columns], kind="stable")
+        rows, columns = rows[order], columns[order]
+        values = self.face_map[:, rows, columns].astype(float)
+        unit = _USUAL_FACE * np.exp((values[1] + values[2]) / 2) * self.crop.step
+        here = self.crop.to_picture(_STRIDE * (rows + 0.5 + 1j * (columns + 0.5)))
+        points = here + unit * (values[4::2] + 1j * values[3::2])  # the centre, then the landmarks
+        leaders, owners = _leaders(points[0], SAME_FACE * np.abs(unit))
+        fields = np.vstack([np.ones(len(unit)), np.abs(unit), np.exp((values[2] - values[1]) / 2), points])
+        sums = np.zeros((len(leaders), len(fields)), complex)
+        np.add.at(sums, owners, (fields * logistic(values[0]) ** 3).T)
+        means, found = sums / sums[:, :1], np.zeros(len(leaders), CANDIDATE)
+        found["logit"], found["down"] = values[0, leaders], self.crop.step / abs(self.crop.step)
+        found["size"], found["aspect"] = means[:, 1:3].real.T
+        found["centre"], found["landmarks"] = means[:, 3], means[:, 4:]
+        return found
 
 
 def predict(pyramid: Pyramid, crop: Crop) -> Prediction:
@@ -73,29 +83,13 @@ def covering(window: Window, step: complex) -> Crop:
     return Crop(own.centre + shift * (abs(step) == 1), step, (height, width))
 
 
-@kernel
-def _decode(face_map: Floats, cells: Array, origin: complex, step: complex, found: Array) -> int:
-    """Fill ``found`` from ``cells``, which are most probable first, and return the number of faces."""
-    leaders, reaches = np.empty(len(cells), np.complex128), np.empty(len(cells))
-    totals, count = np.zeros(len(cells)), 0
-    for cell in cells:
-        row, column = cell // face_map.shape[2], cell % face_map.shape[2]
-        values, here = face_map[:, row, column], origin + _STRIDE * complex(row + 0.5, column + 0.5) * step
-        unit = _USUAL_FACE * math.exp((values[1] + values[2]) / 2) * step
-        centre, owner = here + unit * complex(values[4], values[3]), 0
-        while owner < count and abs(centre - leaders[owner]) > reaches[owner]:
-            owner += 1
-        face = found[owner]
-        if owner == count:
-            leaders[owner], reaches[owner], count = centre, SAME_FACE * abs(unit), count + 1
-            face.logit, face.down = values[0], step / abs(step)
-        weight = (1 + math.exp(-values[0])) ** -3
-        totals[owner] += weight
-        share = weight / totals[owner]
-        face.centre += share * (centre - face.centre)
-        face.size += share * (abs(unit) - face.size)
-        face.aspect += share * (math.exp((values[2] - values[1]) / 2) - face.aspect)
-        for point in range(5):
-            place = here + unit * complex(values[6 + 2 * point], values[5 + 2 * point])
-            face.landmarks[point] += share * (place - face.landmarks[point])
-    return count
+def _leaders(centres: Array, reaches: Array) -> tuple[Array, Array]:
+    """Each cell joins the first leader that reaches it, or else leads. Return the leaders, and each cell's."""
+    leaders: list[int] = []
+    owners, waiting = np.empty(len(centres), np.intp), np.arange(len(centres))
+    while len(waiting):
+        near = np.abs(centres[waiting] - centres[waiting[0]]) <= reaches[waiting[0]]
+        owners[waiting[near]] = len(leaders)
+        leaders.append(waiting[0])
+        waiting = waiting[~near]
+    return np.array(leaders, np.intp), owners

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from napari_skin.colorimetry.pixels import Floats
+from napari_skin.arrays import Floats
 from napari_skin.runtime.threads import CORES, is_crowded
 
 SIDE_MULTIPLE = 32

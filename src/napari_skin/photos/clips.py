@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, packed
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import packed
 from napari_skin.errors import SkinError
 from napari_skin.photos.colour_management import to_srgb
 from napari_skin.photos.profiles import profile_for_codes
 from napari_skin.photos.resizing import fitted_shape, shrink
 from napari_skin.photos.stored import Encoding
 from napari_skin.runtime.batch import batch_is_over
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 NEEDS_PYAV = "clips need the video extra; install it with: pip install av"
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 import imagecodecs
 import numpy as np
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.cielab import lab_to_srgb
-from napari_skin.colorimetry.pixels import Array
 from napari_skin.photos.matrix_profiles import light_table, through_table
 from napari_skin.photos.profiles import SRGB
 from napari_skin.photos.stored import CHANNELS, Colours, Encoding

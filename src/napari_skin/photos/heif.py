@@ -8,13 +8,13 @@ import numpy as np
 import pi_heif
 from PIL import AvifImagePlugin, ExifTags
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.profiles import profile_for_codes
-from napari_skin.photos.stored import Encoding, Stored, stretch_to_type
+from napari_skin.photos.stored import Encoding, ImageFile, stretch_to_type
 
 
-def open_heif(file: IO[bytes]) -> Stored:
+def open_heif(file: IO[bytes]) -> ImageFile:
     data = file.read()
     container = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     bits = container.info["bit_depth"]
@@ -30,7 +30,7 @@ def open_heif(file: IO[bytes]) -> Stored:
             return stretch_to_type(np.atleast_3d(np.array(container)), bits)
 
         # libheif turns the picture itself, whatever its EXIF still says.
-        return Stored(container.size[::-1], encoding, Orientation(), decode_heic, bits > 8)
+        return ImageFile(container.size[::-1], encoding, Orientation(), decode_heic, bits > 8)
 
     # pi-heif reads an AVIF's colour codes but has no decoder for it, and only Pillow reads its rotation.
     header = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
@@ -42,6 +42,6 @@ def open_heif(file: IO[bytes]) -> Stored:
         return stretch_to_type(pixels, bits)
 
     orientation = Orientation.from_exif(header.getexif().get(ExifTags.Base.Orientation))
-    return Stored(
+    return ImageFile(
         header.size[::-1], Encoding("rgb", None if grey else profile), orientation, decode_avif, bits > 8
     )

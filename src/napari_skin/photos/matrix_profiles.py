@@ -8,10 +8,12 @@ from functools import cache, lru_cache
 import imagecodecs
 import numpy as np
 
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.pixels import Array, Floats, levels
+from napari_skin.colorimetry.pixels import as_integers
 from napari_skin.photos.profiles import SRGB
 from napari_skin.runtime.compiled import kernel
+from napari_skin.runtime.maths import clamp
 
 _STEPS = 1 << 14  # of linear light; the first is a fifth of a level
 
@@ -29,7 +31,7 @@ def light_table(profile: bytes) -> Floats | None:
 
 def through_table(colours: Array, table: Floats) -> Array:
     out = np.empty(colours.shape, np.uint8)
-    _convert(levels(colours).reshape(-1, 3), table, _encoded(), out.reshape(-1, 3))
+    _convert(as_integers(colours).reshape(-1, 3), table, _encoded(), out.reshape(-1, 3))
     return out
 
 
@@ -56,4 +58,4 @@ def _convert(pixels: Array, table: Floats, encoded: Array, out: Array) -> None:
         red, green, blue = pixels[i, 0], pixels[i, 1], pixels[i, 2]
         for channel in range(3):
             light = table[0, red, channel] + table[1, green, channel] + table[2, blue, channel]
-            out[i, channel] = encoded[np.uint32(min(max(int(light + 0.5), 0), _STEPS - 1))]
+            out[i, channel] = encoded[np.uint32(clamp(int(light + 0.5), 0, _STEPS - 1))]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 
 
 @dataclass(frozen=True)

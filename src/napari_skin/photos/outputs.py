@@ -1,7 +1,6 @@
 """Writing outputs without destroying anything of the user's. docs/formats/outputs.md has the rules."""
 
 import os
-import shutil
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,9 +9,9 @@ from pathlib import Path
 
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.photos.provenance import Provenance, provenance_of
-from napari_skin.runtime.files import PathLike, replacing
+from napari_skin.runtime.files import is_folder, why_unreachable, write_bytes
 from napari_skin.runtime.marks import RECORDS_FOLDER, write_marked
-from napari_skin.runtime.paths import is_folder, why_unreachable
+from napari_skin.types import PathLike
 
 _HOW_TO_REPLACE = "--overwrite (overwrite=True in a script)"
 _PROTECTED = {
@@ -22,7 +21,7 @@ _PROTECTED = {
 
 
 @dataclass
-class Spared:
+class WriteReport:
     """What a run took care not to destroy. It is returned, since a cluster's warnings reach nobody."""
 
     kept: dict[Path, str] = field(default_factory=dict)
@@ -30,7 +29,7 @@ class Spared:
     copies: list[Path] = field(default_factory=list)
     """Of unmarked outputs that were replaced."""
 
-    def add(self, other: "Spared") -> None:
+    def add(self, other: "WriteReport") -> None:
         self.kept |= other.kept
         self.copies += other.copies
 
@@ -66,23 +65,22 @@ def write_output(path: PathLike, content: bytes, *, overwrite: bool) -> None:
     write_outputs({Path(path).expanduser(): content}, overwrite=overwrite).warn()
 
 
-def write_outputs(contents: Mapping[Path, bytes], *, overwrite: bool) -> Spared:
+def write_outputs(contents: Mapping[Path, bytes], *, overwrite: bool) -> WriteReport:
     """Write one photograph's outputs. A file in the way that must be kept stays, and the others are written."""
-    spared = Spared()
+    written = WriteReport()
     for path, content in contents.items():
         provenance = Provenance.NOTHING if overwrite else provenance_of(path)
         if provenance in _PROTECTED:
-            spared.kept[path] = _PROTECTED[provenance]
+            written.kept[path] = _PROTECTED[provenance]
             continue
         if provenance is Provenance.UNMARKED and path.read_bytes() != content:
-            spared.copies.append(_copy_aside(path))
+            written.copies.append(_copy_aside(path))
         write_marked(path, content)
-    return spared
+    return written
 
 
 def _copy_aside(path: Path) -> Path:
     names = (path.parent / RECORDS_FOLDER / f"{path.name}.{number}.bak" for number in count(1))
     copy = next(name for name in names if not name.exists())
-    with replacing(copy) as draft:
-        shutil.copyfile(path, draft)
+    write_bytes(copy, path.read_bytes())
     return copy

@@ -17,10 +17,10 @@ from PIL import (
     WebPImagePlugin,
 )
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.profiles import ADOBE_RGB, profile_for_png
-from napari_skin.photos.stored import Colours, Encoding, Stored
+from napari_skin.photos.stored import Colours, Encoding, ImageFile
 
 # Not Image.open, whose size limit is lower than ours and can be raised only for the whole process.
 OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
@@ -35,7 +35,7 @@ _JPEG_END = b"\xff\xd9"
 _PNG_DEPTH_AT, _PNG_GREY_WITH_ALPHA = 24, 4
 
 
-def open_with_pillow(file: IO[bytes], head: bytes) -> Stored:
+def open_with_pillow(file: IO[bytes], head: bytes) -> ImageFile:
     picture = next(opener for magic, opener in OPENERS.items() if head.startswith(magic))(file)
     width, height = picture.size
     deep = picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16
@@ -52,9 +52,9 @@ def open_with_pillow(file: IO[bytes], head: bytes) -> Stored:
             if (data := file.read()).endswith(_JPEG_END):  # only Pillow would notice a truncated file
                 return imagecodecs.jpeg8_decode(data)  # straight into the array, in two thirds of the time
         mode = {"rgb": "RGB", "gray": "L", "cmyk": "CMYK"}[colours] + "A" * picture.has_transparency_data
-        return np.atleast_3d(_pixels(picture if picture.mode == mode else picture.convert(mode)))
+        return np.atleast_3d(np.array(picture if picture.mode == mode else picture.convert(mode)))
 
-    return Stored(
+    return ImageFile(
         (height, width),
         Encoding(
             colours, _profile(picture, adobe_rgb) if colours == "rgb" else picture.info.get("icc_profile")
@@ -63,19 +63,6 @@ def open_with_pillow(file: IO[bytes], head: bytes) -> Stored:
         decode,
         deep or picture.has_transparency_data,
     )
-
-
-def _pixels(picture: Image.Image) -> Array:
-    """A writable array, taken in strips, since taking it whole copies the picture twice."""
-    picture.load()
-    width, height = picture.size
-    bands = len(picture.getbands())
-    out = np.empty((height, width, bands), np.uint8)
-    rows = max(1, (1 << 18) // width)
-    for top in range(0, height, rows):
-        strip = picture.crop((0, top, width, min(top + rows, height))).tobytes()
-        out[top : top + rows] = np.frombuffer(strip, np.uint8).reshape(-1, width, bands)
-    return out
 
 
 def _profile(picture: Image.Image, adobe_rgb: bool) -> bytes | None:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from napari_skin.colorimetry.pixels import Array, packed
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import packed
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.photos.colour_management import profile_works, to_srgb
 from napari_skin.photos.pillow_formats import OPENERS, open_with_pillow
-from napari_skin.photos.stored import MAX_PIXELS, Stored
-from napari_skin.runtime.files import PathLike
+from napari_skin.photos.stored import MAX_PIXELS, ImageFile
+from napari_skin.types import PathLike
 
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -30,12 +31,12 @@ def read_image(path: PathLike) -> Array:
     SkinError
         If the file is missing, damaged, not a photograph, or over 300 megapixels.
     """
-    with open_stored(path) as stored:
+    with open_image_file(path) as stored:
         return packed(stored.orientation.upright(to_srgb(stored.decode(), stored.encoding)))
 
 
 @contextmanager
-def open_stored(path: PathLike) -> Iterator[Stored]:
+def open_image_file(path: PathLike) -> Iterator[ImageFile]:
     """Read the header. Whatever goes wrong in the block becomes a `SkinError` that names the file."""
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -57,7 +58,7 @@ def open_stored(path: PathLike) -> Iterator[Stored]:
         raise SkinError(f"{path}: {cause}.") from error
 
 
-def _open(file: IO[bytes]) -> Stored:
+def _open(file: IO[bytes]) -> ImageFile:
     head = file.read(32)
     file.seek(0)
     if head.startswith(tuple(OPENERS)):
@@ -75,7 +76,7 @@ def _open(file: IO[bytes]) -> Stored:
     )
 
 
-def _with_usable_profile(stored: Stored, path: PathLike) -> Stored:
+def _with_usable_profile(stored: ImageFile, path: PathLike) -> ImageFile:
     profile, colours = stored.encoding.profile, stored.encoding.colours
     if profile is None or profile_works(profile, colours):
         return stored

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.photos.orientation import Orientation
 
 Colours = Literal["rgb", "gray", "cmyk", "lab"]
@@ -27,7 +27,7 @@ class Encoding:
 
 
 @dataclass(frozen=True)
-class Stored:
+class ImageFile:
     """A file's header, and the way to its pixels while the file is open."""
 
     shape: tuple[int, int]

@@ -5,19 +5,8 @@ PHOTO_SUFFIXES = (
     *(".heic", ".heif", ".hif", ".avif"),
 )
 CLIP_SUFFIXES = (
-    ".mp4",
-    ".m4v",
-    ".mov",
-    ".mkv",
-    ".webm",
-    ".avi",
-    ".mpg",
-    ".mpeg",
-    ".mts",
-    ".m2ts",
-    ".wmv",
-    ".3gp",
-    ".mxf",
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"),
+    *(".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".3gp", ".mxf"),
 )
 
 

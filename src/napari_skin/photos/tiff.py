@@ -6,10 +6,10 @@ import numpy as np
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
 from napari_skin.photos.orientation import Orientation
-from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, Colours, Encoding, Stored, stretch_to_type
+from napari_skin.photos.stored import BRIGHTEST_FLOAT, CHANNELS, Colours, Encoding, ImageFile, stretch_to_type
 
 _COLOURS: dict[int, Colours] = {
     PHOTOMETRIC.MINISWHITE: "gray",
@@ -23,7 +23,7 @@ _JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 _MOST_SAMPLES = 8
 
 
-def open_tiff(file: IO[bytes]) -> Stored:
+def open_tiff(file: IO[bytes]) -> ImageFile:
     """The first page."""
     tiff = tifffile.TiffFile(file)
     page = tiff.pages.first
@@ -48,7 +48,7 @@ def open_tiff(file: IO[bytes]) -> Stored:
             pixels[..., 0] = 1 - pixels[..., 0] if pixels.dtype.kind == "f" else ~pixels[..., 0]
         return pixels
 
-    return Stored(
+    return ImageFile(
         (page.imagelength, page.imagewidth),
         Encoding(colours, None if colours == "lab" else page.iccprofile, alpha == EXTRASAMPLE.ASSOCALPHA),
         Orientation.from_exif(page.tags.valueof("Orientation")),

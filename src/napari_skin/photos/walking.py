@@ -10,8 +10,8 @@ from pathlib import Path
 
 from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_photograph
-from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.paths import why_unreachable
+from napari_skin.runtime.files import why_unreachable
+from napari_skin.types import PathLike
 
 LABELS_FOLDER = "skin-labels"
 """Where labels are saved beside photographs. Its pictures are not photographs."""
@@ -77,7 +77,7 @@ def _is_hidden(name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Found:
+class PhotoFile:
     """A photograph, and a relative name that no other in the same `Listing` has."""
 
     path: Path
@@ -93,15 +93,15 @@ class Found:
 
 @dataclass
 class Listing:
-    photographs: list[Found] = field(default_factory=list)
-    others: list[Found] = field(default_factory=list)
+    photographs: list[PhotoFile] = field(default_factory=list)
+    others: list[PhotoFile] = field(default_factory=list)
     """Files in the folders whose names are not a photograph's."""
-    outputs: list[Found] = field(default_factory=list)
+    outputs: list[PhotoFile] = field(default_factory=list)
     """Files in the folders that napari-skin made: masks, overlays, sheets, tables."""
     faults: list[str] = field(default_factory=list)
     """Paths that are missing or cannot be listed, each with the reason."""
 
-    def place_for(self, file: Found) -> list[Found]:
+    def place_for(self, file: PhotoFile) -> list[PhotoFile]:
         if is_output(file.path):
             return self.outputs
         return self.photographs if is_photograph(file.name) else self.others
@@ -138,10 +138,12 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
 
         if path.is_dir():
             files = [
-                Found(Path(e), prefix / below / e.name) for below, found in walk(path, report) for e in found
+                PhotoFile(Path(e), prefix / below / e.name)
+                for below, found in walk(path, report)
+                for e in found
             ]
         else:
-            files = [Found(path, prefix / path.name)]
+            files = [PhotoFile(path, prefix / path.name)]
         named = not path.is_dir()
         for file in files:
             if file.name not in seen:

@@ -3,9 +3,10 @@
 import imagecodecs
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError
-from napari_skin.runtime.files import PathLike, replacing
+from napari_skin.runtime.files import write_bytes
+from napari_skin.types import PathLike
 
 _LONGEST_JPEG_SIDE = 65500
 
@@ -19,9 +20,7 @@ def encode_jpeg(picture: Array, quality: int = 90) -> bytes:
 
 def write_picture(path: PathLike, picture: Array) -> None:
     """Write a picture without an output's mark, so that it counts as a photograph."""
-    encoded = encode_picture(path, picture)
-    with replacing(path) as draft:
-        draft.write_bytes(encoded)
+    write_bytes(path, encode_picture(path, picture))
 
 
 def encode_picture(path: PathLike, picture: Array) -> bytes:

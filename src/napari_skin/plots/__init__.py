@@ -1,1 +1,5 @@
-"""Figures from plain results. Nothing here imports Qt or pyplot."""
+"""Figures from plain results. Nothing here imports Qt or pyplot, and each module loads on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

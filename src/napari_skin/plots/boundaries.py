@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import Space, convert_colours
+from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Detector
 from napari_skin.errors import SkinError
 from napari_skin.models.base import SkinModel
@@ -115,7 +116,7 @@ def _traced(model: SkinModel, space: Space, lightness: float | None) -> Lines:
         np.add.at(counts, (rows, columns), np.float32(1))
     field = gaussian_filter(totals, 0.7) / np.maximum(gaussian_filter(counts, 0.7), 0.2)
     x, y = (corner[axis] + _CELL * np.arange(field.shape[1 - axis]) for axis in range(2))
-    return _contour(x, y, field, 0.5)
+    return _contour(x, y, field, BOUNDARY)
 
 
 def _contour(x: Array, y: Array, field: Array, level: float) -> Lines:

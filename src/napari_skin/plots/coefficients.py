@@ -12,11 +12,11 @@ from napari_skin.training.coefficients import TABLE_I, coefficients
 
 def plot_coefficients(models: Iterable[ModelLike], theme: Theme = LIGHT) -> Figure:
     """The columns of Table I. `coefficient_table` has these and more, as numbers."""
-    lines = [["Model", "Space", *(title for title, _ in TABLE_I.values())]]
+    lines = [["Model", "Space", *(title for title, *_ in TABLE_I.values())]]
     for model in map(load_model, models):
         row = coefficients(model)
         cells = [
-            format(row[key], style) if key in row else "\N{EN DASH}" for key, (_, style) in TABLE_I.items()
+            format(row[key], style) if key in row else "\N{EN DASH}" for key, (_, style, _) in TABLE_I.items()
         ]
         lines.append([short_name(model), model.space, *cells])
     figure = new_figure(theme, (6.0, 0.3 * len(lines) + 0.2))

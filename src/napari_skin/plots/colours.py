@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import AXIS_NAMES, convert_colours
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.plots.boundaries import (
@@ -20,11 +20,11 @@ from napari_skin.plots.boundaries import (
     view_limits,
 )
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure, style_axes
-from napari_skin.training.counting import Cloud
+from napari_skin.training.counting import ColourCloud
 from napari_skin.training.multi_ellipse_fit import BUCKET_WIDTH, BUCKETS, bucket_numbers
 
 
-def plot_cloud(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+def plot_cloud(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
     """The colour ``cloud`` in the first model's chroma plane, under each model's widest boundary."""
     chosen = [load_model(model) for model in models]
     space = plane_of(chosen)
@@ -41,7 +41,9 @@ def plot_cloud(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: T
     return figure
 
 
-def plot_slices(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+def plot_slices(
+    models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT
+) -> Figure:
     """Each model's boundary at L* = 15, 25, ... 95, over the ``cloud``'s colours in that bucket."""
     chosen = [load_model(model) for model in models]
     space = space_of(chosen)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from matplotlib.figure import Figure
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import AXIS_NAMES, convert_colours
 from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import MultiEllipse
@@ -14,7 +14,7 @@ from napari_skin.models.geometry import Outline
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.plots.boundaries import add_model_legend, line_style, space_of
 from napari_skin.plots.theme import LIGHT, Theme, new_figure, style_axes
-from napari_skin.training.counting import Cloud
+from napari_skin.training.counting import ColourCloud
 from napari_skin.training.fitting import recipe_of
 from napari_skin.training.multi_ellipse_fit import Bucket, fit_buckets
 
@@ -35,18 +35,18 @@ _U: _Panels = {
 _TIP = 0.15  # of the longest minor axis; u grows without bound towards an ellipsoid's tips
 
 
-def plot_shape(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+def plot_shape(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
     """Centre, angle and semi-axes against lightness. Dots are the buckets of the first model's ``cloud``."""
     return _plot(_SHAPE, (2, 2), [load_model(model) for model in models], cloud, theme)
 
 
-def plot_u(models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT) -> Figure:
+def plot_u(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
     """The u coefficients of each slice against lightness, as `plot_shape` gives its shape."""
     return _plot(_U, (3, 1), [load_model(model) for model in models], cloud, theme)
 
 
 def _plot(
-    panels: _Panels, grid: tuple[int, int], models: list[SkinModel], cloud: Cloud | None, theme: Theme
+    panels: _Panels, grid: tuple[int, int], models: list[SkinModel], cloud: ColourCloud | None, theme: Theme
 ) -> Figure:
     space = space_of(models)
     # Figures in different spaces cannot share axes, and a histogram has none.
@@ -92,7 +92,7 @@ def _slices(model: SkinModel) -> dict[float, Outline]:
     return {at: outline for at, outline in slices.items() if outline.axes[1] > _TIP * widest}
 
 
-def _buckets(model: SkinModel, cloud: Cloud | None) -> list[Bucket]:
+def _buckets(model: SkinModel, cloud: ColourCloud | None) -> list[Bucket]:
     recipe = recipe_of(model)
     if cloud is None or recipe is None or recipe.share_inside is None or not isinstance(model, MultiEllipse):
         return []

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.plots.boundaries import line_style, short_name
 from napari_skin.plots.theme import LIGHT, Theme, add_legend, new_figure, style_axes
 from napari_skin.training.roc import Curve

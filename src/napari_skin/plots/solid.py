@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import AXIS_NAMES, Space, convert_colours
 from napari_skin.models.base import SkinModel
 from napari_skin.models.ellipses import Ellipsoid
 from napari_skin.models.loading import ModelLike, load_model
 from napari_skin.plots.boundaries import add_model_legend, boundary, line_style, space_of
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure
-from napari_skin.training.counting import Cloud
+from napari_skin.training.counting import ColourCloud
 
 AZIMUTH = -60.0
 
@@ -21,7 +21,11 @@ _DOTS = 2500
 
 
 def plot_solid(
-    models: Iterable[ModelLike], cloud: Cloud | None = None, theme: Theme = LIGHT, *, azimuth: float = AZIMUTH
+    models: Iterable[ModelLike],
+    cloud: ColourCloud | None = None,
+    theme: Theme = LIGHT,
+    *,
+    azimuth: float = AZIMUTH,
 ) -> Figure:
     """An ellipsoid as a wire frame, and other models as stacks of slices, about a sample of the ``cloud``."""
     chosen = [load_model(model) for model in models]

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
+from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.errors import SkinError
 from napari_skin.photos.outputs import write_output
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 _LEAST_CONTRAST = 35  # in L*, of a line against the background
 
@@ -39,7 +40,7 @@ def _further_colour(theme: Theme, position: int) -> str:
     lab, taken_lab = convert_colours(choices, "cielab"), convert_colours(taken, "cielab")
     distances = np.linalg.norm(lab[:, None] - taken_lab, axis=-1).min(axis=1)
     legible = np.abs(lab[:, 0] - taken_lab[0, 0]) > _LEAST_CONTRAST
-    return to_hex(choices[(distances * legible).argmax()])
+    return srgb.to_hex([choices[(distances * legible).argmax()]])[0]
 
 
 LIGHT = Theme(

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure, style_axes
 
 if TYPE_CHECKING:

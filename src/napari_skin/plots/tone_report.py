@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from napari_skin.errors import SkinError
 from napari_skin.photos.outputs import check_output, write_output
 from napari_skin.photos.provenance import is_output
-from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.tables import encode_csv
+from napari_skin.tone.files import Measurements
 from napari_skin.tone.scales import ITA_BOUNDS, ITA_CLASSES, MONK_SWATCHES
-from napari_skin.tone.survey import Survey, with_whole_numbers
+from napari_skin.types import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,34 +41,34 @@ def report_paths(path: PathLike, *, overwrite: Overwrite = False) -> tuple[Path,
 
 
 def write_tone_report(
-    survey: "Survey | pd.DataFrame", path: PathLike, *, overwrite: Overwrite = False
+    survey: "Measurements | pd.DataFrame", path: PathLike, *, overwrite: Overwrite = False
 ) -> Path:
     """Write measurements to a .csv ``path`` and their report beside it, and return the report's path.
 
     ``survey`` is from `measure_files`, or is a table such as `measure` gives; that has no example crops.
     Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
     """
-    survey = _as_survey(survey)
+    survey = _as_measurements(survey)
     table, page = report_paths(path, overwrite=overwrite)
     report = _page(survey, table.name).encode("utf-8", "backslashreplace")
-    write_output(table, encode_csv(with_whole_numbers(survey.table)), overwrite=bool(overwrite))
+    write_output(table, encode_csv(survey.table), overwrite=bool(overwrite))
     write_output(page, report, overwrite=overwrite is True)
     return page
 
 
-def _as_survey(given: object) -> Survey:
+def _as_measurements(given: object) -> Measurements:
     import pandas as pd
 
-    if isinstance(given, Survey):
+    if isinstance(given, Measurements):
         return given
     if not isinstance(given, pd.DataFrame):
         raise SkinError(f"A report needs what measure or measure_files gives, not {type(given).__name__}.")
     if missing := [name for name in _NEEDED_COLUMNS if name not in given]:
         raise SkinError(f"The table lacks columns that measure gives: {', '.join(missing)}.")
-    return Survey(given, {}, [], None)
+    return Measurements(given, {}, [], None)
 
 
-def _page(survey: Survey, table_name: str) -> str:
+def _page(survey: Measurements, table_name: str) -> str:
     import jinja2
 
     # One picture's table names no file or region, and one read from CSV has NaN for empty text.

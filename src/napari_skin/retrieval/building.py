@@ -1,6 +1,5 @@
 """Bringing an index up to date with its folder."""
 
-import math
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -9,18 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from napari_skin.errors import SkinError
+from napari_skin.defaults import FRAME_INTERVAL
+from napari_skin.errors import SkinError, check_number
 from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_clip, is_photograph
-from napari_skin.retrieval.fingerprints import fingerprint
+from napari_skin.retrieval.checksums import file_checksum
+from napari_skin.retrieval.diff import FolderDiff
 from napari_skin.retrieval.location import assign_folder, check_belongs
 from napari_skin.retrieval.records import ANALYSIS_VERSION, Picture, Unreadable, describe_file
-from napari_skin.retrieval.settings import FRAME_INTERVAL
 from napari_skin.retrieval.store import FileState, Store, open_store
-from napari_skin.retrieval.survey import Survey
 from napari_skin.runtime.batch import Failure, Outcome, run_batch
-from napari_skin.runtime.paths import why_no_folder, why_unreachable
-from napari_skin.runtime.progress import Progress
+from napari_skin.runtime.files import why_no_folder, why_unreachable
+from napari_skin.types import Progress
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -52,35 +51,33 @@ class Changes:
 def update_index(
     folder: Path,
     path: Path,
-    *,
     client: "Client | None",
     progress: Progress,
     frame_interval: float | None,
     prune: bool,
 ) -> Changes:
-    if frame_interval is not None and not 0 < frame_interval < math.inf:
-        raise SkinError(f"The frame interval must be a positive number of seconds, not {frame_interval}.")
+    check_number("The frame interval", frame_interval, 1e-3, 1e9, optional=True)
     check_folder(path, folder)
     with open_store(path, create=True, while_waiting=lambda: progress(0, 0)) as store:
-        survey = Survey(store, folder, path, progress, prune=prune)
+        diff = FolderDiff(store, folder, path, progress, prune=prune)
         if not prune:
-            _refuse_to_empty(store, survey, folder, path)
+            _refuse_to_empty(store, diff, folder, path)
         if assign_folder(store, path, folder):
-            survey = Survey(store, folder, path, progress, prune=prune)
+            diff = FolderDiff(store, folder, path, progress, prune=prune)
         with store.transaction(writing=True):
             store.allow_fingerprints()
-            removed = survey.remove_gone()
-            survey.record_drives()
-            settings = _adopt_settings(store, survey, frame_interval)
-            for directory, reason in survey.unreadable_folders:
+            removed = diff.remove_gone()
+            diff.record_drives()
+            settings = _adopt_settings(store, diff, frame_interval)
+            for directory, reason in diff.unreadable_folders:
                 store.put_file(FileState(directory, "", None, None), [], f"{reason}.")
-            if survey.pending_count:
+            if diff.pending_count:
                 store.set_meta("unfinished", True)
-        writer = _Writer(store, folder, settings, progress, survey.pending_count)
+        writer = _Writer(store, folder, settings, progress, diff.pending_count)
         store.while_waiting = writer.report
         work = partial(_describe, folder, settings["frame interval"])
         try:
-            with closing(run_batch(work, survey.pending(), client=client, heartbeat=writer.tick)) as outcomes:
+            with closing(run_batch(work, diff.pending(), client=client, heartbeat=writer.tick)) as outcomes:
                 for outcome in outcomes:
                     writer.add(outcome)
         except BaseException:
@@ -88,7 +85,7 @@ def update_index(
             raise
         writer.commit()
         store.set_meta("unfinished", None)
-    return Changes(writer.done, removed, tuple(folder / directory for directory in survey.away))
+    return Changes(writer.done, removed, tuple(folder / directory for directory in diff.away))
 
 
 def check_folder(path: Path, folder: Path) -> None:
@@ -97,14 +94,14 @@ def check_folder(path: Path, folder: Path) -> None:
         raise SkinError(f"{folder}: {reason}.{'' if why_unreachable(path) else kept}")
 
 
-def _refuse_to_empty(store: Store, survey: Survey, folder: Path, path: Path) -> None:
+def _refuse_to_empty(store: Store, diff: FolderDiff, folder: Path, path: Path) -> None:
     advice = "The index is kept. To empty it, index with --prune (prune=True in a script)."
-    if survey.nothing_would_remain and not survey.pictures_seen:
+    if diff.nothing_would_remain and not diff.pictures_seen:
         raise SkinError(f"{folder}: the indexed pictures have all gone. Is a drive unplugged? {advice}")
     check_belongs(store, path, folder, advice)
 
 
-def _adopt_settings(store: Store, survey: Survey, frame_interval: float | None) -> dict[str, float]:
+def _adopt_settings(store: Store, diff: FolderDiff, frame_interval: float | None) -> dict[str, float]:
     """What was made with other settings keeps answering until it is made again, even if its drive is away."""
     interval = frame_interval or store.meta("frame interval") or FRAME_INTERVAL
     settings = {"analysis": ANALYSIS_VERSION, "frame interval": float(interval)}
@@ -113,7 +110,7 @@ def _adopt_settings(store: Store, survey: Survey, frame_interval: float | None) 
             store.set_meta(f"last before this {key}", store.value("SELECT max(id) FROM pictures"))
             store.set_meta(key, settings[key])
         if last := store.meta(f"last before this {key}"):
-            survey.reconsider(f"id IN (SELECT file FROM pictures WHERE id <= {int(last)} AND {pictures})")
+            diff.reconsider(f"id IN (SELECT file FROM pictures WHERE id <= {int(last)} AND {pictures})")
     return settings
 
 
@@ -124,7 +121,7 @@ def _describe(folder: Path, frame_interval: float, file: FileState) -> _Describe
     if not (is_photograph(file.name) or is_clip(file.name)):
         return Unreadable(NOT_A_PICTURE)
     pictures = describe_file(path, frame_interval)
-    return pictures if isinstance(pictures, Unreadable) else (pictures, fingerprint(path))
+    return pictures if isinstance(pictures, Unreadable) else (pictures, file_checksum(path))
 
 
 class _Writer:

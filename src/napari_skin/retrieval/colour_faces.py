@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import BOUNDARY
 from napari_skin.faces.colour_and_shape import face_probability
 from napari_skin.faces.overlap import keep_distinct
-from napari_skin.faces.settings import LIKELY
 from napari_skin.models.base import SkinModel
 from napari_skin.retrieval.columns import Faces, Segments
 from napari_skin.retrieval.records import tones
@@ -26,7 +26,10 @@ def faces_by_colour(segments: Segments, model: SkinModel, *, with_tones: bool) -
     def choose(pictures: slice) -> tuple[Array, Array]:
         span = slice(starts[pictures.start], starts[pictures.stop])
         probability = face_probability(skin[span], segments.ellipse_similarity[span] * np.float32(1 / 255))
-        rows = _choose(probability, segments.box[span], segments.counts[pictures], counts[pictures])
+        rows = np.empty(len(probability), np.intp)
+        rows = rows[
+            : _choose(probability, segments.box[span], segments.counts[pictures], counts[pictures], rows)
+        ]
         return rows + span.start, probability[rows]
 
     parts = map_bands(choose, len(counts), _TYPICAL_SEGMENTS) or [choose(slice(0, 0))]
@@ -49,14 +52,13 @@ def faces_by_colour(segments: Segments, model: SkinModel, *, with_tones: bool) -
 
 
 @kernel
-def _choose(probability: Array, boxes: Array, segment_counts: Array, counts: Array) -> Array:
-    chosen = np.empty(len(probability), np.intp)
+def _choose(probability: Array, boxes: Array, segment_counts: Array, counts: Array, chosen: Array) -> int:
     first = used = 0
     for picture in range(len(segment_counts)):
         best, likely = first, 0
         for row in range(first, first + segment_counts[picture]):
             best = row if probability[row] > probability[best] else best
-            if probability[row] >= LIKELY:
+            if probability[row] >= BOUNDARY:
                 place = used + likely
                 while place > used and probability[chosen[place - 1]] < probability[row]:
                     chosen[place] = chosen[place - 1]
@@ -69,4 +71,4 @@ def _choose(probability: Array, boxes: Array, segment_counts: Array, counts: Arr
             chosen[used], likely = best, 1
         counts[picture] = likely
         first, used = first + segment_counts[picture], used + likely
-    return chosen[:used]
+    return used

@@ -7,9 +7,9 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.faces.settings import LIKELY
+from napari_skin.defaults import BOUNDARY
 from napari_skin.retrieval.records import FACE_RECORD, SEGMENT_RECORD
 from napari_skin.retrieval.store import Store
 
@@ -63,7 +63,7 @@ class Segments(_Columns):
 
 def _faces(pictures: Array, ties: Array, owners: Array, records: Array) -> Faces:
     probability = records["probability"]
-    counted = probability >= LIKELY
+    counted = probability >= BOUNDARY
     likely, smallest = records[counted], np.ones(len(pictures), np.float32)
     np.minimum.at(smallest, owners[counted], likely["area_share"])
     log_chances = np.log(np.maximum(probability, 1 - probability)) * np.where(counted, 1, _FAINT_FACE_WEIGHT)
@@ -81,7 +81,7 @@ def _faces(pictures: Array, ties: Array, owners: Array, records: Array) -> Faces
 
 
 def _segments(pictures: Array, ties: Array, owners: Array, records: Array) -> Segments:
-    shapely = records["ellipse_similarity"] >= 255 * LIKELY
+    shapely = records["ellipse_similarity"] >= 255 * BOUNDARY
     kept = records.compress(shapely)
     columns = (kept[name].copy() for name in ("colour", "ellipse_similarity", "root_area_share", "box"))
     return Segments(pictures, ties, np.bincount(owners[shapely], minlength=len(pictures)), *columns)
@@ -90,7 +90,7 @@ def _segments(pictures: Array, ties: Array, owners: Array, records: Array) -> Se
 Held = TypeVar("Held", bound=_Columns)
 
 
-class Follower(Generic[Held]):
+class ColumnCache(Generic[Held]):
     """Reads only the new pictures, unless some have been removed."""
 
     def __init__(
@@ -122,15 +122,15 @@ class Follower(Generic[Held]):
         return self._convert(np.array(pictures, np.int64), np.array(ties, np.int64), owners, records)
 
 
-def face_follower() -> Follower[Faces]:
-    return Follower(
+def face_cache() -> ColumnCache[Faces]:
+    return ColumnCache(
         "SELECT id, tie, faces FROM pictures WHERE id > ? ORDER BY id LIMIT ?", FACE_RECORD, _faces
     )
 
 
-def segment_follower() -> Follower[Segments]:
+def segment_cache() -> ColumnCache[Segments]:
     query = "SELECT id, tie, segments FROM pictures JOIN segments USING (id) WHERE id > ? ORDER BY id LIMIT ?"
-    return Follower(query, SEGMENT_RECORD, _segments)
+    return ColumnCache(query, SEGMENT_RECORD, _segments)
 
 
 def _last_id(parts: Sequence[_Columns]) -> int:

@@ -14,7 +14,7 @@ from napari_skin.photos.writing import encode_picture
 from napari_skin.retrieval.hits import Hit
 from napari_skin.retrieval.index import Index
 from napari_skin.retrieval.records import THUMBNAIL_SIDE
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 MOST_HITS = 1000
 
@@ -43,7 +43,7 @@ def write_contact_sheet(
     for place, (hit, jpeg) in enumerate(zip(hits, index.thumbnails(hits), strict=True)):
         x, y = _GAP + place % columns * width, _GAP + place // columns * height
         if jpeg:
-            thumbnail = _outlined(hit, jpeg)
+            thumbnail = outlined_thumbnail(hit, jpeg)
             sheet.paste(
                 thumbnail,
                 (x + (THUMBNAIL_SIDE - thumbnail.width) // 2, y + THUMBNAIL_SIDE - thumbnail.height),
@@ -58,7 +58,7 @@ def write_contact_sheet(
     write_output(path, encode_picture(path, np.asarray(sheet)), overwrite=overwrite)
 
 
-def _outlined(hit: Hit, jpeg: bytes) -> Image.Image:
+def outlined_thumbnail(hit: Hit, jpeg: bytes) -> Image.Image:
     try:
         thumbnail = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB")
     except OSError as error:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import FAINT
 from napari_skin.faces.face import Face
 from napari_skin.faces.finding import find_faces
-from napari_skin.faces.settings import FAINT
 from napari_skin.photos.resizing import shrink
 from napari_skin.segments.features import Segment, segment_features
 from napari_skin.segments.segmentation import segment

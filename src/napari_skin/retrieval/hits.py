@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from napari_skin.arrays import Array
+from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.faces.face import Face
 from napari_skin.photos.outputs import write_output
 from napari_skin.retrieval.ranking import NO_FACE, Ranking
 from napari_skin.retrieval.records import NO_TONE, REASONS, tones
 from napari_skin.retrieval.store import from_blob, open_store
-from napari_skin.runtime.files import PathLike
 from napari_skin.runtime.tables import encode_csv
+from napari_skin.types import BBOX_COLUMNS, PathLike
 
 _LOOK_UP = """SELECT directory, name, time, height, width FROM pictures JOIN files ON files.id = file
               WHERE pictures.id = ?"""
@@ -25,10 +27,7 @@ COLUMNS = (
     "time",
     "faces",
     "probability",
-    "min_row",
-    "min_col",
-    "max_row",
-    "max_col",
+    *BBOX_COLUMNS,
     "area_share",
     "colour",
     "ita",
@@ -63,9 +62,7 @@ class Hit:
     def as_row(self) -> dict[str, Any]:
         """Plain values under `COLUMNS`, for JSON and CSV."""
         face = self.face
-        colour = (
-            None if face is None or face.reason else "#" + bytes(round(255 * c) for c in face.colour).hex()
-        )
+        colour = None if face is None or face.reason else srgb.to_hex([face.colour])[0]
         matched = (face.probability, *face.bbox, face.area_share) if face else (None,) * 6
         values = (str(self.path), self.score, self.time, self.faces, *matched, colour, self.ita, self.monk)
         return dict(zip(COLUMNS, values, strict=True))
@@ -84,10 +81,10 @@ class Results:
 
     def hits(self, places: Sequence[int] | None = None) -> dict[int, Hit]:
         """By place in the ranking; all by default. A picture that has since been removed is left out."""
-        wanted, found = range(len(self)) if places is None else places, {}
+        wanted, found = np.asarray(range(len(self)) if places is None else places), {}
         with open_store(self.index_path) as store:
             for start in range(0, len(wanted), _ROWS_PER_READ):
-                page = np.asarray(wanted[start : start + _ROWS_PER_READ])
+                page = wanted[start : start + _ROWS_PER_READ]
                 pictures = self.ranking.faces.pictures[self.ranking.positions[page]].tolist()
                 with store.transaction(writing=False):
                     rows = [store.execute(_LOOK_UP, (picture,)).fetchone() for picture in pictures]
@@ -95,48 +92,28 @@ class Results:
                     page.tolist(), pictures, rows, self._tones(page), strict=True
                 ):
                     if row is not None:
-                        found[place] = self._hit(place, picture, row, tone)
+                        directory, name, time, *shape = row
+                        path, face = self.folder / from_blob(directory + name), self._face(place, shape)
+                        score, count = float(self.ranking.scores[place]), int(self.ranking.face_counts[place])
+                        found[place] = Hit(path, score, face, count, tuple(shape), time, *tone, picture)
         return found
 
-    def _tones(self, places: Any) -> list[tuple[float | None, int | None]]:
+    def _tones(self, places: Array) -> list[tuple[float | None, int | None]]:
         faces, rows = self.ranking.faces, self.ranking.rows[places]
         if not len(faces.colour):
             return [(None, None)] * len(rows)
-        has_tone = (rows != NO_FACE) & (faces.monk[rows] < NO_TONE)
-        return [
-            (ita, monk) if known and not np.isnan(ita) else (None, None)
-            for known, ita, monk in zip(
-                has_tone, *(v.tolist() for v in tones(faces.colour[rows])), strict=True
-            )
-        ]
+        angles, monks = tones(faces.colour[rows])
+        known = (rows != NO_FACE) & (faces.monk[rows] < NO_TONE) & ~np.isnan(angles)
+        return [(float(angles[i]), int(monks[i])) if known[i] else (None, None) for i in range(len(rows))]
 
-    def _hit(
-        self, place: int, picture: int, stored: tuple[Any, ...], tone: tuple[float | None, int | None]
-    ) -> Hit:
-        directory, name, time, height, width = stored
-        faces, row, face = self.ranking.faces, self.ranking.rows[place], None
-        if row != NO_FACE:
-            top, left, bottom, right = faces.box[row].tolist()
-            reason = REASONS.get(int(faces.monk[row]), "")
-            face = Face(
-                (round(top * height), round(left * width), round(bottom * height), round(right * width)),
-                float(faces.probability[row]),
-                tuple((faces.colour[row] / 65535).tolist()),
-                float(faces.area_share[row]),
-                reason == MONOCHROME,
-                reason,
-            )
-        score, count = float(self.ranking.scores[place]), int(self.ranking.face_counts[place])
-        return Hit(
-            self.folder / from_blob(directory + name),
-            score,
-            face,
-            count,
-            (height, width),
-            time,
-            *tone,
-            picture,
-        )
+    def _face(self, place: int, shape: list[int]) -> Face | None:
+        if (row := self.ranking.rows[place]) == NO_FACE:
+            return None
+        faces = self.ranking.faces
+        bbox = tuple(np.rint(faces.box[row] * (2 * shape)).astype(int).tolist())
+        colour, reason = tuple((faces.colour[row] / 65535).tolist()), REASONS.get(int(faces.monk[row]), "")
+        share = float(faces.area_share[row])
+        return Face(bbox, float(faces.probability[row]), colour, share, reason == MONOCHROME, reason)
 
 
 def write_hits(hits: Iterable[Hit], path: PathLike, *, overwrite: bool = False) -> None:
@@ -147,8 +124,7 @@ def write_hits(hits: Iterable[Hit], path: PathLike, *, overwrite: bool = False) 
     import pandas as pd
 
     table = pd.DataFrame([hit.as_row() for hit in hits], columns=list(COLUMNS))
-    whole = dict.fromkeys(("min_row", "min_col", "max_row", "max_col", "monk"), "Int64")
-    write_output(path, encode_csv(table.astype(whole).round(4)), overwrite=overwrite)
+    write_output(path, encode_csv(table.round(4)), overwrite=overwrite)
 
 
 def clock(seconds: float) -> str:

@@ -3,25 +3,23 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.defaults import LIMIT, Rank
+from napari_skin.errors import SkinWarning, check_number
 from napari_skin.photos.clips import NEEDS_PYAV
 from napari_skin.retrieval.building import AN_OUTPUT, NOT_A_PICTURE, Changes, update_index
 from napari_skin.retrieval.colour_faces import faces_by_colour
-from napari_skin.retrieval.columns import face_follower, segment_follower
+from napari_skin.retrieval.columns import face_cache, segment_cache
+from napari_skin.retrieval.diff import FolderDiff
 from napari_skin.retrieval.hits import Hit, Results
 from napari_skin.retrieval.location import check_belongs, default_index_path, recorded_folder
 from napari_skin.retrieval.query import ExampleLike, Query, query_for
 from napari_skin.retrieval.ranking import adapted_model, rank
-from napari_skin.retrieval.settings import LIMIT, Rank
 from napari_skin.retrieval.store import damaged, from_blob, open_store, to_blob
-from napari_skin.retrieval.survey import Survey
-from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.paths import is_folder
-from napari_skin.runtime.progress import Progress, no_progress
+from napari_skin.runtime.files import is_folder
+from napari_skin.types import PathLike, Progress, no_progress
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -59,7 +57,7 @@ class Index:
         self.changes = Changes()
         """What the `build` that returned this index did."""
         self._to_be_checked = False
-        self._faces, self._segments = face_follower(), segment_follower()
+        self._faces, self._segments = face_cache(), segment_cache()
 
     @classmethod
     def build(
@@ -88,14 +86,7 @@ class Index:
             Also forget the pictures of a folder that is suddenly empty, as that of an unplugged drive is.
         """
         index = cls(*index_location(folder, path))
-        index.changes = update_index(
-            index.folder,
-            index.path,
-            client=client,
-            progress=progress,
-            frame_interval=frame_interval,
-            prune=prune,
-        )
+        index.changes = update_index(index.folder, index.path, client, progress, frame_interval, prune)
         return index
 
     @classmethod
@@ -181,9 +172,9 @@ class Index:
             if store.meta("unfinished") or not (has_folder or store.value("SELECT 1 FROM pictures")):
                 fault = "is not complete, since its build was stopped or is still running"
             elif self._to_be_checked and has_folder and is_folder(self.folder):
-                survey = Survey(store, self.folder, self.path, no_progress)
-                is_unplugged = survey.nothing_would_remain and not survey.pictures_seen
-                if not is_unplugged and (count := survey.differences):
+                diff = FolderDiff(store, self.folder, self.path, no_progress)
+                is_unplugged = diff.nothing_would_remain and not diff.pictures_seen
+                if not is_unplugged and (count := diff.differences):
                     fault = f"is out of date (pictures new, changed or gone: {count:,})"
                 self._to_be_checked = fault is not None
         if fault:
@@ -192,8 +183,7 @@ class Index:
 
     def results(self, query: Query, limit: int | None = None) -> Results:
         """A search whose hits are looked up later, a page at a time."""
-        if limit is not None and (not isinstance(limit, Integral) or limit < 0):
-            raise SkinError(f"The limit must be a whole number, 0 or more, not {limit!r}.")
+        check_number("The limit", limit, 0, whole=True, optional=True)
         try:
             with open_store(self.path) as store:
                 if query.method == "colour":

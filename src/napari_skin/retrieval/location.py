@@ -10,10 +10,9 @@ from pathlib import Path
 import platformdirs
 
 from napari_skin.errors import SkinError
-from napari_skin.retrieval.fingerprints import is_same_file
+from napari_skin.retrieval.checksums import is_same_file
 from napari_skin.retrieval.store import Store, from_blob, open_store, to_blob
-from napari_skin.runtime.files import replacing
-from napari_skin.runtime.paths import is_folder
+from napari_skin.runtime.files import is_folder, replacing
 
 _FILES_SAMPLED = 24
 _SHARE_OF_A_COPY = 0.5

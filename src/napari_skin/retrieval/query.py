@@ -1,21 +1,19 @@
 """What a search asks for."""
 
-import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
-from PIL import ImageColor
 
-from napari_skin.errors import SkinError, SkinWarning
-from napari_skin.faces.complexion import NO_BARE_SKIN
+from napari_skin.colorimetry import srgb
+from napari_skin.defaults import DEFAULT_METHOD, FACE_MODEL, Method, Rank
+from napari_skin.errors import SkinError, SkinWarning, check_choice, check_number
+from napari_skin.faces.bare_skin import NO_BARE_SKIN
 from napari_skin.faces.face import Face
-from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL, Method
 from napari_skin.models.loading import ModelLike
-from napari_skin.retrieval.settings import Rank
 from napari_skin.segments.features import Segment
 
 ExampleLike = Face | Segment | str | Sequence[float]
@@ -35,15 +33,13 @@ def as_example(given: Any) -> Example:
     if isinstance(given, Face | Segment):
         seen = None if getattr(given, "monochrome", False) else given.colour
         return Example(seen, given.area_share, getattr(given, "reason", "") == NO_BARE_SKIN)
-    try:
+    with suppress(TypeError, ValueError):
         colour = np.asarray(
-            ImageColor.getrgb("#" + given.strip().lstrip("#")) if isinstance(given, str) else given
+            srgb.from_hex("#" + given.strip().lstrip("#")) if isinstance(given, str) else given
         )
         unit = colour / 255 if colour.dtype.kind in "iu" else colour.astype(float)
         if unit.shape == (3,) and 0 <= unit.min() <= unit.max() <= 1:
             return Example(tuple(unit.tolist()))
-    except (TypeError, ValueError):
-        pass
     shown = repr(given) if isinstance(given, str | tuple) else type(given).__name__
     raise SkinError(f'The example must be one face, one segment or a colour such as "#a07e56", not {shown}.')
 
@@ -65,10 +61,17 @@ class Query:
     model: ModelLike = FACE_MODEL
 
     def __post_init__(self) -> None:
-        for name, value, choices in (("ranking", self.rank, Rank), ("method", self.method, Method)):
-            if value not in get_args(choices):
-                raise SkinError(f"Unknown {name} {value!r}. Choose from {', '.join(get_args(choices))}.")
-        self._check_numbers()
+        check_choice("ranking", self.rank, Rank)
+        check_choice("method", self.method, Method)
+        check_number("The number of faces", self.faces, 0, whole=True, optional=True)
+        check_number("The memory m", self.memory, 0, 1, optional=True)
+        check_number("min_similarity", self.min_similarity, 0, 1, optional=True)
+        check_number("scale_within", self.scale_within, 1, optional=True)
+        for name, ends, least, most in (("ITA", self.ita, -90, 90), ("Monk", self.monk, 1, 10)):
+            if ends is not None and (np.shape(ends) != (2,) or not least <= ends[0] <= ends[1] <= most):
+                raise SkinError(
+                    f"The {name} range must be a low and a high end in {least} to {most}, not {ends}."
+                )
         if self.rank == "count" and self.faces is None:
             raise SkinError("Ranking by count needs the number of faces.")
         example = self.example
@@ -88,22 +91,6 @@ class Query:
     @property
     def needs_scale(self) -> bool:
         return self.rank == "scale" or self.scale_within is not None
-
-    def _check_numbers(self) -> None:
-        if self.faces is not None and (not isinstance(self.faces, Integral) or self.faces < 0):
-            raise SkinError(f"The number of faces must be a whole number, 0 or more, not {self.faces!r}.")
-        for name, value, lowest, highest in (
-            ("The memory m", self.memory, 0, 1),
-            ("min_similarity", self.min_similarity, 0, 1),
-            ("scale_within", self.scale_within, 1, math.inf),
-        ):
-            if value is not None and not lowest <= value <= highest:
-                raise SkinError(f"{name} must lie in {lowest} to {highest}, not {value}.")
-        for name, ends, lowest, highest in (("ITA", self.ita, -90, 90), ("Monk", self.monk, 1, 10)):
-            if ends is not None and (np.shape(ends) != (2,) or not lowest <= ends[0] <= ends[1] <= highest):
-                raise SkinError(
-                    f"The {name} range must be a low and a high end in {lowest} to {highest}, not {ends}."
-                )
 
 
 def query_for(example: Any, rank: Rank | None, **options: Any) -> Query:

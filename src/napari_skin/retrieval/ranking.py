@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy import float32 as f32
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.faces.settings import LIKELY
+from napari_skin.defaults import BOUNDARY, MEMORY
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import load_model
 from napari_skin.retrieval.columns import Faces
 from napari_skin.retrieval.query import Query
 from napari_skin.retrieval.records import NO_COLOUR
-from napari_skin.retrieval.settings import MEMORY
 from napari_skin.runtime.compiled import kernel
 
 NO_FACE = -1
@@ -39,7 +39,7 @@ def adapted_model(query: Query) -> SkinModel:
 
 
 def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
-    likely = faces.probability >= LIKELY
+    likely = faces.probability >= BOUNDARY
     starts = np.r_[0, np.cumsum(faces.counts)]
     face_counts = np.diff(np.r_[0, np.cumsum(likely)][starts])
     similarity = _similarity(faces, query) if query.needs_colour or query.rank == "count" else None
@@ -61,7 +61,8 @@ def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
 
     merit = closeness if query.rank == "scale" else similarity
     assert merit is not None
-    rows, scores = _best_of_each(np.where(passes, merit, np.float32(-1)), starts)
+    rows, scores = np.full(len(face_counts), NO_FACE), np.full(len(face_counts), -1, f32)
+    _best_of_each(np.where(passes, merit, f32(-1)), starts, rows, scores)
     wanted = rows != NO_FACE
     if query.faces is not None:
         if query.rank == "count":
@@ -120,14 +121,11 @@ def _count_scores(faces: Faces, query: Query, starts: Array, best: Array, face_c
 
 
 @kernel
-def _best_of_each(merit: Array, starts: Array) -> tuple[Array, Array]:
-    rows, scores = np.empty(len(starts) - 1, np.intp), np.empty(len(starts) - 1, np.float32)
+def _best_of_each(merit: Array, starts: Array, rows: Array, scores: Floats) -> None:
     for picture in range(len(rows)):
-        rows[picture], scores[picture] = NO_FACE, -1
         for row in range(starts[picture], starts[picture + 1]):
             if merit[row] > scores[picture]:
                 rows[picture], scores[picture] = row, merit[row]
-    return rows, scores
 
 
 def _best_first(positions: Array, scores: Array, ties: Array, limit: int | None) -> Array:

@@ -5,22 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.colorimetry.pixels import Array
 from napari_skin.colorimetry.quartiles import CLIPPED
 from napari_skin.colorimetry.spaces import convert_colours
+from napari_skin.defaults import FAINT
 from napari_skin.errors import SkinError
-from napari_skin.faces.complexion import NO_BARE_SKIN
+from napari_skin.faces.bare_skin import NO_BARE_SKIN
 from napari_skin.faces.face import Face
 from napari_skin.faces.scan import scan
-from napari_skin.faces.settings import FAINT
 from napari_skin.photos.clips import sample_frames
 from napari_skin.photos.reading import read_image
-from napari_skin.photos.resizing import shrink
+from napari_skin.photos.resizing import shrink, working_copy
 from napari_skin.photos.suffixes import is_clip
 from napari_skin.photos.writing import encode_jpeg
 from napari_skin.segments.features import levels_of_copy
-from napari_skin.segments.pyramid import working_copy
 from napari_skin.tone.scales import ita, nearest_monk
 
 # Both layouts are part of the file format: see docs/formats/index.md.

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.pixels import Array
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.sample import bundled_picture, sample_path
 from napari_skin.photos.writing import write_picture
-from napari_skin.runtime.files import PathLike
+from napari_skin.types import PathLike
 
 # The one bundled portrait stands in for many: it is framed, lit and repeated in different ways.
 _FRAMINGS = {"wide": np.s_[:, :], "half": np.s_[:340, 55:395], "close": np.s_[15:235, 115:335]}

@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Paths that may be missing or forbidden, and writes that a crash or a full disk never leaves half done."""
 
 import os
 import threading
@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from napari_skin.errors import SkinError
-
-PathLike = str | os.PathLike[str]
+from napari_skin.types import PathLike
 
 _SECONDS_TO_FINISH_DRAFTS = 1.0
 
@@ -53,7 +52,32 @@ def abandon_drafts() -> None:
                 draft.unlink()
 
 
-def write_text(path: PathLike, text: str) -> None:
-    """Write UTF-8 text atomically."""
+def write_bytes(path: PathLike, content: bytes) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        draft.write_bytes(content)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def is_folder(path: Path) -> bool:
+    """Unlike `Path.is_dir`, this does not raise where a folder on the way is forbidden."""
+    return why_no_folder(path) is None
+
+
+def why_unreachable(path: Path) -> str | None:
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return "no such file or folder"
+    except OSError as error:
+        return f"it cannot be reached ({error.strerror})"
+    return None
+
+
+def why_no_folder(path: Path) -> str | None:
+    """None for a folder."""
+    if reason := why_unreachable(path):
+        return reason.replace("file or ", "")
+    return None if path.is_dir() else "not a folder"

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from napari_skin.runtime.files import replacing, write_text
+from napari_skin.runtime.files import write_bytes, write_text
 
 RECORDS_FOLDER = ".napari-skin"
 
@@ -46,8 +46,7 @@ def write_marked(path: Path, content: bytes) -> None:
         # Written first, and with the earlier checksums, so that it is true whether or not the file follows.
         checksums = dict.fromkeys([_checksum(content), *_recorded(path)])
         write_text(_record_of(path), "".join(f"{c}\n" for c in list(checksums)[:_CHECKSUMS_KEPT]))
-    with replacing(path) as draft:
-        draft.write_bytes(marked or content)
+    write_bytes(path, marked or content)
 
 
 def has_mark(path: Path, head: bytes) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from napari_skin.runtime.files import PathLike, replacing
+from napari_skin.types import BBOX_COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -10,15 +10,9 @@ if TYPE_CHECKING:
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(table: "pd.DataFrame", path: PathLike) -> None:
-    """Write `encode_csv` atomically, over whatever has that name."""
-    with replacing(path) as draft:
-        draft.write_bytes(encode_csv(table))
-
-
 def encode_csv(table: "pd.DataFrame") -> bytes:
     """``table`` without its index. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = table.copy()
+    safe = table.astype({name: "Int64" for name in ("monk", *BBOX_COLUMNS) if name in table})  # 6, not 6.0
     for column in table.select_dtypes(exclude=["number", "bool"]):
         safe[column] = table[column].map(_as_text, na_action="ignore")
     # Without the byte-order mark, Excel misreads names in other scripts.

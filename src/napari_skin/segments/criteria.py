@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy import float32 as f32
+from numpy import uint32 as u32
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.spaces import Space, convert
-from napari_skin.runtime.compiled import kernel
+from napari_skin.defaults import CriterionName
 from napari_skin.segments.merging import FEATURES, Graph, Weighing
-from napari_skin.segments.settings import CriterionName
 
 _TEXTURE_LEVELS = 2  # texture is read this far below the coarsest level, so alike at every picture size
 
@@ -40,14 +41,14 @@ def pixel_graph(pyramid: list[Array], criterion: Criterion) -> Graph:
     """A region for each pixel of the coarsest level, linked to its four neighbours."""
     height, width = pyramid[-1].shape[:2]
     means = criterion.means(pyramid[-1])
-    links = np.empty((2 * height * width - height - width, 2), np.uint32)
-    contrasts = np.empty(len(links), np.float32)
-    _link_grid(means, width, links, contrasts)
+    numbers = np.arange(height * width, dtype=u32).reshape(height, width)
+    pairs = (numbers[:, 1:], numbers[:, :-1]), (numbers[1:], numbers[:-1])
+    links = np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in pairs])
+    gaps = means.take(links[:, 0], axis=0) - means.take(links[:, 1], axis=0)
+    contrasts = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
     if criterion.texture:
         below = min(_TEXTURE_LEVELS, len(pyramid) - 1)
-        roughness = np.zeros((height, width), np.float32)
-        _add_roughness(pyramid[-1 - below], below, roughness)
-        means[:, 3] = criterion.texture * np.log1p(roughness.reshape(-1))
+        means[:, 3] = criterion.texture * np.log1p(_roughness(pyramid[-1 - below], below).ravel())
     step = 1 << (len(pyramid) - 1)
     rows, columns = (
         np.minimum(step, side - np.arange(0, side, step)) / side for side in pyramid[0].shape[:2]
@@ -56,29 +57,11 @@ def pixel_graph(pyramid: list[Array], criterion: Criterion) -> Graph:
     return Graph(means, areas, links, contrasts, float(np.sqrt(areas[0])))
 
 
-@kernel
-def _link_grid(means: Floats, width: int, links: Array, contrasts: Floats) -> None:
-    count = 0
-    for y in range(len(means) // width):
-        for x in range(width):
-            here = y * width + x
-            for there, exists in ((here - 1, x > 0), (here - width, y > 0)):
-                if exists:
-                    square = np.float32(0)
-                    for axis in range(3):
-                        square += (means[here, axis] - means[there, axis]) ** 2
-                    links[count, 0], links[count, 1], contrasts[count] = here, there, np.sqrt(square)
-                    count += 1
-
-
-@kernel
-def _add_roughness(fine: Array, below: int, roughness: Floats) -> None:
+def _roughness(fine: Array, below: int) -> Floats:
     """The mean step in green, on a scale of 100, from each pixel of a cell to the next across and down."""
-    height, width = fine.shape[:2]
-    scale = np.float32(100 / 255 / (1 << 2 * below))
-    for y in range(height):
-        row, next_row, cells = fine[y], fine[min(y + 1, height - 1)], roughness[y >> below]
-        for x in range(width):
-            green = np.int32(row[x, 1])
-            steps = abs(green - row[min(x + 1, width - 1), 1]) + abs(green - next_row[x, 1])
-            cells[x >> below] += scale * np.float32(steps)
+    green = np.pad(fine[..., 1].astype(np.int16), (0, 1), mode="edge")
+    steps = np.abs(green[:-1, 1:] - green[:-1, :-1]) + np.abs(green[1:, :-1] - green[:-1, :-1])
+    side = 1 << below
+    steps = np.pad(steps, [(0, -size % side) for size in steps.shape])
+    rows = steps.reshape(-1, side, steps.shape[1]).sum(axis=1, dtype=f32)
+    return np.asarray(rows.reshape(len(rows), -1, side) @ np.full(side, 100 / 255 / side**2, f32))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 
 OUTLINE_COLOUR = (255, 230, 0)
 _PIXELS_PER_THICKNESS = 600

@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_skin.colorimetry.pixels import Array, check_image, read_only
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import check_image, read_only
 from napari_skin.errors import SkinError
-from napari_skin.photos.resizing import shrink
+from napari_skin.photos.resizing import shrink, visible_rgb, working_copy
 from napari_skin.runtime.compiled import kernel
-from napari_skin.segments.pyramid import visible_rgb, working_copy
 from napari_skin.segments.segmentation import coarse_segmentations
 from napari_skin.segments.shape import ellipse_similarity
+from napari_skin.types import BBox
 
 SEGMENT_DTYPE = np.dtype(
     [
@@ -39,7 +40,7 @@ _PIXELS, _RED, _ROWS, _STEPS, _STEP_SUM, _SUMS = 0, 1, 4, 6, 7, 8
 class Segment:
     """One segment of a picture. Like a `Face`, it can be the example of a search."""
 
-    bbox: tuple[int, int, int, int]
+    bbox: BBox
     """(min_row, min_col, max_row, max_col); the last two are one past the end."""
     colour: tuple[float, float, float]
     """Mean sRGB, in 0..1."""
@@ -119,7 +120,7 @@ def _features(picture: Array, labels: Array) -> Array:
 def _add_up(picture: Array, labels: Array, sums: Array, boxes: Array) -> None:
     height, width = labels.shape
     for y in range(height):
-        above = max(y - 1, 0)
+        above = y - (y > 0)
         pixels, row, pixels_above, row_above = picture[y], labels[y], picture[above], labels[above]
         start = red = green = blue = steps = step_sum = 0
         for x in range(width):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 from napari_skin.runtime.compiled import inline, kernel
 
 FEATURES = 4
@@ -98,14 +98,10 @@ def merge(graph: Graph, weighing: Weighing, *, until: int = 1, threshold: float 
 def owners(merges: Merges, regions: int, steps: int | None = None) -> Array:
     """The region that each of the first ones is part of, after ``steps`` merges or all of them."""
     owner = np.arange(regions, dtype=np.int32)
-    _follow(merges.kept[:steps], merges.absorbed[:steps], owner)
+    owner[merges.absorbed[:steps]] = merges.kept[:steps]
+    while not np.array_equal(further := owner.take(owner), owner):
+        owner = further
     return owner
-
-
-@kernel
-def _follow(kept: Array, absorbed: Array, owner: Array) -> None:
-    for step in range(len(kept) - 1, -1, -1):
-        owner[absorbed[step]] = owner[kept[step]]
 
 
 @inline
@@ -154,12 +150,10 @@ def _merge(
     for number in range(len(halves)):
         link, end = number >> 1, number & 1
         half, region = halves[number], regions[links[link, end]]
-        half.next, half.target, half.length, half.contrast = (
-            region.first,
-            links[link, 1 - end],
-            1,
-            contrasts[link],
-        )
+        half.next = region.first
+        half.target = links[link, 1 - end]
+        half.length = 1
+        half.contrast = contrasts[link]
         if region.first == _END:
             region.last = number
         region.first = number

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array, Floats
+from napari_skin.arrays import Array, Floats
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_threads
 from napari_skin.segments.criteria import Criterion
@@ -54,10 +54,10 @@ def _release(labels: Array, keep_top: bool, keep_bottom: bool, released: Array) 
     height, width = labels.shape
     count = 0
     for y in range(int(keep_top), height - int(keep_bottom)):
-        above, row, below = labels[max(y - 1, 0)], labels[y], labels[min(y + 1, height - 1)]
+        above, row, below = labels[y - (y > 0)], labels[y], labels[y + (y + 1 < height)]
         for x in range(width):
             label = row[x]
-            if label == above[x] == below[x] == row[max(x - 1, 0)] == row[min(x + 1, width - 1)]:
+            if label == above[x] == below[x] == row[x - (x > 0)] == row[x + (x + 1 < width)]:
                 continue
             # Going round the pixel, count the arcs of its core that touch it side on.
             arcs, behind, corner = 0, False, False
@@ -92,7 +92,7 @@ def _split(
         out[width - 1] = row[len(row) - 1]
         for x in range(len(free)):
             if free[x]:
-                for column in range(2 * x, min(2 * x + 2, width)):
+                for column in range(2 * x, 2 * x + 1 + (2 * x + 1 < width)):
                     out[column], places[count] = cores + count, y * width + column
                     count += 1
     link_count = 0

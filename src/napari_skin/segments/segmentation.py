@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_skin.colorimetry.pixels import Array, check_image
-from napari_skin.errors import SkinError
-from napari_skin.photos.resizing import pixels_at
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import check_image
+from napari_skin.defaults import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName
+from napari_skin.errors import SkinError, check_choice, check_number
+from napari_skin.photos.resizing import halved, pixels_at, visible_rgb
 from napari_skin.segments.criteria import CRITERIA, pixel_graph
 from napari_skin.segments.merging import Merges, merge, owners
-from napari_skin.segments.pyramid import build_pyramid, visible_rgb
 from napari_skin.segments.refining import refine
-from napari_skin.segments.settings import DEFAULT_CRITERION, DEFAULT_SEGMENTS, CriterionName, check_settings
 
 MOST_STARTING_PIXELS = 1 << 24
 """RSST starts from no more pixels than this. Each takes about 200 bytes."""
@@ -112,3 +112,19 @@ def _labels(merges: Merges, shape: tuple[int, ...], steps: int | None = None) ->
     np.minimum.at(first, owner, pixels)
     first = first[owner]
     return np.cumsum(first == pixels, dtype=np.int32)[first].reshape(shape)
+
+
+def check_settings(n_segments: object, threshold: object, levels: object, criterion: object) -> None:
+    """Raise a `SkinError` if `segment` would refuse these."""
+    check_number("n_segments", n_segments, 1, whole=True, optional=True)
+    check_number("levels", levels, 0, whole=True, optional=True)
+    check_number("threshold", threshold, 0, optional=True)
+    check_choice("criterion", criterion, CriterionName)
+
+
+def build_pyramid(picture: Array, depth: int) -> list[Array]:
+    """The truncated pyramid of M-RSST: a `visible_rgb` picture, and ``depth`` halvings of it."""
+    pyramid = [picture]
+    for _ in range(depth):
+        pyramid.append(halved(pyramid[-1]))
+    return pyramid

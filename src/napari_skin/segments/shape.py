@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.runtime.compiled import kernel
 
 _FACE_PROPORTION = 1.35  # length over width
@@ -64,7 +64,10 @@ def _fit_ellipses(
         if area < _FEWEST_PIXELS:
             continue
         mean_y, mean_x = sum_y / area, sum_x / area
-        yy, xx = sum_yy / area - mean_y**2 + 1 / 12, sum_xx / area - mean_x**2 + 1 / 12  # pixels are squares
+        yy, xx = (
+            sum_yy / area - mean_y * mean_y + 1 / 12,
+            sum_xx / area - mean_x * mean_x + 1 / 12,
+        )  # pixels are squares
         yx = sum_yx / area - mean_y * mean_x
         determinant = yy * xx - yx * yx
         shared = 0
@@ -74,5 +77,5 @@ def _fit_ellipses(
                 within = xx * v * v - 2 * yx * v * u + yy * u * u <= 4 * determinant
                 shared += within and grid[(y + 2) * pitch + x + 2] != _OUTSIDE
         overlaps[number] = shared / (area + 4 * np.pi * np.sqrt(determinant) - shared)
-        major = (yy + xx) / 2 + np.sqrt((yy - xx) ** 2 / 4 + yx * yx)
+        major = (yy + xx) / 2 + np.sqrt((yy - xx) * (yy - xx) / 4 + yx * yx)
         proportions[number] = major / np.sqrt(determinant)

@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.cielab import lab_to_srgb
 from napari_skin.colorimetry.monochrome import MONOCHROME, NEUTRAL_CHROMA, is_monochrome
-from napari_skin.colorimetry.pixels import Array, check_image
+from napari_skin.colorimetry.pixels import check_image, check_stack, labels_by_plane
 from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, TOO_FEW, Summary, summarise
 from napari_skin.colorimetry.spaces import convert
-from napari_skin.detection.planes import Planes
-from napari_skin.errors import SkinError
-from napari_skin.tone.difference import nearest
-from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.defaults import DEFAULT_BY, By
+from napari_skin.errors import SkinError, check_choice
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
-from napari_skin.tone.regions import Regions, check_by, find_regions
-from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab
+from napari_skin.tone.regions import Regions, find_regions
+from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab, nearest_swatch
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,23 +63,24 @@ def measure(
     >>> round(row.ita), row.ita_class, int(row.monk)
     (11, 'tan', 6)
     """
-    planes = Planes(image, labels)
-    check_by(by)
+    source = check_stack(image)
+    labels_at = labels_by_plane(labels, source.shape)
+    check_choice("kind of region", by, By)
     swatches = None if palette is None else load_palette(palette)
     parts = []
-    for number, plane in enumerate(np.ndindex(planes.shape)):
-        picture, drawn = check_image(planes.image[plane] if plane else planes.image), planes.labels_at(plane)
+    for number, plane in enumerate(np.ndindex(source.shape[:-3])):
+        picture, drawn = check_image(source[plane] if plane else source), labels_at(plane)
         if drawn is None:
             part = measure_regions(picture, find_regions(picture, by), swatches)
         else:
             part = measure_labels(picture, drawn, swatches)
-        parts.append(led_by(part, plane=number) if plane else part)
+        parts.append(with_leading(part, plane=number) if plane else part)
     return as_table(parts)
 
 
 def measure_regions(picture: Array, regions: Regions, palette: Palette | None) -> Columns:
     if 0 in regions.reasons:
-        return declined(regions.reasons, palette)
+        return blank_rows(regions.reasons, palette)
     return measure_labels(picture, regions.labels, palette, regions.reasons)
 
 
@@ -94,25 +94,25 @@ def measure_labels(
         raise SkinError(
             "The labels must be whole numbers. To measure a probability, pass probability >= 0.5."
         )
-    summary = summarise(picture, labels, FEWEST_PIXELS)
+    summary = summarise(picture, labels)
     columns = _columns(summary, _colourless(picture, summary), palette)
     if absent := {
         label: why for label, why in (reasons or {}).items() if label and label not in summary.labels
     }:
-        more = declined(absent, palette)
+        more = blank_rows(absent, palette)
         order = np.argsort(np.concatenate([columns["label"], more["label"]]))
         return {name: np.concatenate([column, more[name]])[order] for name, column in columns.items()}
     return columns
 
 
-def declined(reasons: Mapping[int, str], palette: Palette | None) -> Columns:
+def blank_rows(reasons: Mapping[int, str], palette: Palette | None) -> Columns:
     """For each label, a row that holds only why nothing was measured."""
     zeros = np.zeros(len(reasons), np.int64)
     summary = Summary(np.array(list(reasons)), zeros, zeros, np.full((len(zeros), 3, 3), np.nan))
     return _columns(summary, zeros > 0, palette) | {"reason": np.array(list(reasons.values()), object)}
 
 
-def led_by(columns: Columns, **values: Any) -> Columns:
+def with_leading(columns: Columns, **values: Any) -> Columns:
     """With more columns in front, each of one value."""
     count = len(columns["label"])
     return {
@@ -151,7 +151,7 @@ def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Co
         return column
 
     angle = ita(lab).round(_DECIMALS)
-    monk, to_monk = nearest(lab[known], monk_lab())
+    monk, to_monk = nearest_swatch(lab[known], monk_lab())
     columns = {
         "label": summary.labels.astype(np.uint64 if summary.labels.dtype == np.uint64 else np.int64),
         "pixels": summary.pixels,
@@ -165,13 +165,12 @@ def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Co
         "monk_delta_e": np.where(np.isnan(angle), np.nan, where_known(to_monk)),
     }
     if palette is not None:
-        swatch, to_swatch = nearest(lab[known], palette.lab)
+        swatch, to_swatch = nearest_swatch(lab[known], palette.lab)
         columns["swatch"] = where_known(np.array(palette.names, object)[swatch], "")
         columns["swatch_delta_e"] = where_known(to_swatch)
-    rgb = np.rint(255 * lab_to_srgb(lab[known], white=srgb.D65)).astype(np.int64) @ [1 << 16, 1 << 8, 1]
     reasons = np.array([TOO_FEW, CLIPPED, MONOCHROME, NO_ITA, ""], object)
     columns |= {
-        "srgb": where_known([f"#{code:06x}" for code in rgb.tolist()], ""),
+        "srgb": where_known(srgb.to_hex(lab_to_srgb(lab[known], white=srgb.D65)), ""),
         "clipped": summary.clipped / np.where(summary.pixels, summary.pixels, np.nan),
         "reason": reasons[np.select([few, clipped, colourless, np.isnan(angle)], range(4), 4)],
     }

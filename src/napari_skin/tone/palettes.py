@@ -1,5 +1,6 @@
 """The user's own swatches, from a text file or a list."""
 
+import csv
 import os
 import re
 from collections import Counter
@@ -8,24 +9,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from napari_skin.colorimetry.srgb import Doubles
+import numpy as np
+
+from napari_skin.arrays import Doubles
+from napari_skin.colorimetry import srgb
 from napari_skin.errors import SkinError
-from napari_skin.runtime.files import PathLike
 from napari_skin.tone.scales import lab_of_hex
+from napari_skin.types import PathLike
 
 MOST_SWATCHES = 5000
 
 _LONGEST_FILE = 1 << 20
-_COLOUR = re.compile(r"(?<![\w#.+])(?:(?:#|0x)?[0-9a-f]{6}|#[0-9a-f]{3})(?![\w+]|\.\d)", re.IGNORECASE)
+_WORD = re.compile(r"#?[\w.+]+")
 _NEARLY_A_COLOUR = re.compile(
     r"#\w|\b(?=[a-z]*\d)(?=\w{5,8}\b)[0-9a-f]*\w[0-9a-f]*\b|\d+[,;\s]+\d+[,;\s]+\d+|\de\+\d", re.IGNORECASE
 )
-_FIELD = re.compile(r'\s*"[^",;][^"]*"|[^,;\t|]+')
-_COMMENT = re.compile(r"#(\s|#|$)|//")
-_SPACED_HASH = re.compile(r"^#\s+(?=[0-9a-f]{6}$)", re.IGNORECASE)
-_SEPARATORS = (
-    " \t\N{NO-BREAK SPACE},;:=|/-\"'[]{}\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
-)
+_COMMENT = re.compile(r"#(\s(?!\s*[0-9a-fA-F]{6}$)|#|$)|//")
+_PUNCTUATION = " \t\N{NO-BREAK SPACE},;:=|/-#\"'[]{}“”"
 _HOW = "Write each colour as six hexadecimal digits, such as #a07e56."
 _UNCLEAR = "is not one colour with a name, nor colours alone. Give each colour a line, and put # before it."
 
@@ -68,9 +68,9 @@ def load_palette(palette: PaletteLike) -> Palette:
         raise SkinError(f"A palette is a file, or a list of colours, not {palette!r}.")
     swatches = list(palette.items()) if isinstance(palette, Mapping) else [("", colour) for colour in palette]
     for _, colour in swatches:
-        if not (isinstance(colour, str) and _COLOUR.fullmatch(colour.strip())):
+        if not (isinstance(colour, str) and srgb.from_hex(colour)):
             raise SkinError(f"{colour!r} in the palette is not a colour. {_HOW}")
-    return _palette([(str(name), colour.strip()) for name, colour in swatches])
+    return _palette([(str(name), colour) for name, colour in swatches])
 
 
 def _palette(swatches: list[tuple[str, str]]) -> Palette:
@@ -78,8 +78,7 @@ def _palette(swatches: list[tuple[str, str]]) -> Palette:
         raise SkinError(
             f"A palette needs 1 to {MOST_SWATCHES:,} colours, and this has {len(swatches):,}. {_HOW}"
         )
-    digits = (colour.lower().removeprefix("0x").removeprefix("#") for _, colour in swatches)
-    codes = tuple(code if len(code) == 6 else "".join(2 * digit for digit in code) for code in digits)
+    codes = tuple(code[1:] for code in srgb.to_hex(np.array([srgb.from_hex(c) for _, c in swatches]) / 255))
     names = [name or f"#{code}" for (name, _), code in zip(swatches, codes, strict=True)]
     uses = Counter(name for name, _ in set(zip(names, codes, strict=True)))
     distinct = (
@@ -103,50 +102,49 @@ def _read(path: Path) -> str:
 
 def _parse(text: str) -> list[tuple[str, str]]:
     """Each swatch's name and colour."""
-    lines = (_SPACED_HASH.sub("#", line.strip()) for line in text.split("\n"))
-    rows = [
-        (number, line) for number, line in enumerate(lines, 1) if _trimmed(line) and not _COMMENT.match(line)
-    ]
-    header = 0
-    while header < len(rows) - 1 and not any(
-        kind.search(rows[header][1]) for kind in (_COLOUR, _NEARLY_A_COLOUR)
-    ):
-        header += 1
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    rows = [(number, line) for number, line in lines if line.strip(_PUNCTUATION) and not _COMMENT.match(line)]
+    header = ""
+    while len(rows) > 1 and not (_colours_in(rows[0][1]) or _NEARLY_A_COLOUR.search(rows[0][1])):
+        header = rows.pop(0)[1]
     # A name such as "facade" or "100234" reads as a colour too, so it matters whether there are names.
-    named = any(_trimmed(_COLOUR.sub("", line)) for _, line in rows[header:])
-    named |= header > 0 and len(_fields(rows[header - 1][1])) > 1
+    named = len(_names_in(header, [])) > 1 or any(_names_in(line, _colours_in(line)) for _, line in rows)
     swatches = []
-    for number, line in rows[header:]:
+    for number, line in rows:
         try:
-            swatches += _swatches_on(line, named, alone=len(rows) - header == 1)
+            swatches += _swatches_on(line, named, alone=len(rows) == 1)
         except SkinError as error:
             raise SkinError(f"line {number} ({line[:60]!r}) {error}") from None
     return swatches
 
 
 def _swatches_on(line: str, named: bool, *, alone: bool) -> list[tuple[str, str]]:
-    found = list(_COLOUR.finditer(line))
-    if not found:
+    if not (colours := _colours_in(line)):
         raise SkinError(f"has no colour. {_HOW}")
-    bare = [colour[0] for colour in found if not colour[0].startswith("#")]
-    if len(found) - len(bare) == 1:
-        if named or all(map(str.isalpha, bare)):
-            found = [colour for colour in found if colour[0].startswith("#")]
+    if len(marked := [colour for colour in colours if colour.startswith("#")]) == 1:
+        if named or all(colour.isalpha() for colour in colours if colour not in marked):
+            colours = marked
         elif not alone:
             raise SkinError(_UNCLEAR)
-    if len(found) > 1 and not named:
-        return [("", colour[0]) for colour in found]
-    before, after = line[: found[0].start()].rstrip('("'), line[found[0].end() :].lstrip(')"')
-    fields = _fields(before) + _fields(after)
-    name = min(fields, key=str.isdigit, default="")  # the first that is more than a serial number
-    if len(found) > 1 or re.search(r"#\w{5}", before + after) or (alone and _NEARLY_A_COLOUR.fullmatch(name)):
+    if len(colours) > 1 and not named:
+        return [("", colour) for colour in colours]
+    name = min(_names_in(line, colours), key=str.isdigit, default="")  # the first that is more than a number
+    if (
+        len(colours) > 1
+        or len(re.findall(r"#\w{5}", line)) > len(marked[:1])
+        or (alone and _NEARLY_A_COLOUR.fullmatch(name))
+    ):
         raise SkinError(_UNCLEAR)
-    return [(name, found[0][0])]
+    return [(name, colours[0])]
 
 
-def _fields(text: str) -> list[str]:
-    return list(filter(None, map(_trimmed, _FIELD.findall(text))))
+def _colours_in(line: str) -> list[str]:
+    return [word for word in (word.rstrip(".") for word in _WORD.findall(line)) if srgb.from_hex(word)]
 
 
-def _trimmed(text: str) -> str:
-    return text.strip(_SEPARATORS)
+def _names_in(line: str, colours: list[str]) -> list[str]:
+    """The line's cells that hold more than those colours."""
+    for colour in colours:
+        line = re.sub(rf"\(?{colour}\)?", "", line, count=1)
+    cells = next(csv.reader([line], delimiter=max("\t;|,", key=line.count), skipinitialspace=True), [])
+    return [name for cell in cells if (name := cell.strip(_PUNCTUATION))]

@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.colorimetry.pixels import Array, check_image, to_uint8
+from napari_skin.colorimetry.pixels import check_image, to_uint8
 from napari_skin.colorimetry.quartiles import CLIPPED
+from napari_skin.defaults import BOUNDARY, DEFAULT_BY, By
 from napari_skin.detection.detectors import Automatic, Scorer
-from napari_skin.errors import SkinError
-from napari_skin.faces.complexion import NO_BARE_SKIN
+from napari_skin.errors import check_choice
+from napari_skin.faces.bare_skin import NO_BARE_SKIN
 from napari_skin.faces.scan import Scan, scan
-from napari_skin.faces.settings import LIKELY
 from napari_skin.labelling.classes import NOT_SKIN
-from napari_skin.labelling.corrections import NONE, REGION_KIND, REGION_REASONS, Corrections
+from napari_skin.labelling.corrections import NONE, REGION_KIND, Corrections, region_reasons
 from napari_skin.runtime.threads import map_bands
-from napari_skin.tone.modes import DEFAULT_BY, By
-
-Box = tuple[int, int, int, int]
+from napari_skin.types import BBox
 
 NO_SKIN = "No skin was found."
 NO_FACE = "No face was found."
@@ -39,7 +38,7 @@ class Regions:
     """From 1: faces from left to right, or all the skin."""
     kind: str = ""
     """Either "face" or "skin"."""
-    boxes: tuple[Box | None, ...] = ()
+    boxes: tuple[BBox | None, ...] = ()
     """Round each label, as (min_row, min_col, max_row, max_col); None for a label that was erased."""
     reasons: dict[int, str] = field(default_factory=dict)
     """Why a face's label has no pixels; under label 0, why there is no region at all."""
@@ -62,15 +61,10 @@ def skin_regions(image: ArrayLike, *, by: By = DEFAULT_BY) -> NDArray[np.uint16]
     return find_regions(check_image(image), by).labels
 
 
-def check_by(by: object) -> None:
-    if by not in get_args(By):
-        raise SkinError(f"Cannot measure by {by!r}. Choose from {', '.join(get_args(By))}.")
-
-
 def find_regions(picture: Array, by: By, corrections: Corrections = NONE) -> Regions:
     """The user's edited regions, if they are of the kind that is asked for; else those found under the user's
     labels or mask."""
-    check_by(by)
+    check_choice("kind of region", by, By)
     if corrections.regions is not None and suits(str(corrections.notes.get(REGION_KIND, "")), by):
         return edited_regions(corrections.regions, corrections.notes)
     return replace(_found_regions(picture, by, corrections), work=corrections.on_the_mask)
@@ -83,7 +77,7 @@ def suits(kind: str, by: By) -> bool:
 def edited_regions(labels: Array, notes: Mapping[str, Any]) -> Regions:
     from scipy.ndimage import find_objects
 
-    reasons = {int(label): str(why) for label, why in notes.get(REGION_REASONS, {}).items() if int(label)}
+    reasons = {label: why for label, why in region_reasons(notes).items() if label}
     spans = find_objects(labels, max(int(labels.max()), *reasons, 0))
     boxes = tuple(None if s is None else (s[0].start, s[1].start, s[0].stop, s[1].stop) for s in spans)
     kind = str(notes.get(REGION_KIND) or "skin")
@@ -92,12 +86,12 @@ def edited_regions(labels: Array, notes: Mapping[str, Any]) -> Regions:
 
 def _found_regions(picture: Array, by: By, corrections: Corrections) -> Regions:
     scanned, labels = scan(picture), np.zeros(picture.shape[:2], np.uint16)
-    if by != "skin" and scanned.complexions:
+    if by != "skin" and scanned.bare_skins:
         return _face_regions(scanned, picture, labels, corrections)
     if scanned.monochrome or by == "faces":
         return Regions(labels, reasons={0: MONOCHROME if scanned.monochrome else NO_FACE})
     probability = Scorer(picture, Automatic(), corrections).probability()
-    skin = probability >= 0.5
+    skin = probability >= BOUNDARY
     is_unguided = by == "auto" and not corrections.on_the_mask
     if is_unguided and skin.any() and np.count_nonzero(probability >= _SURE) < _LEAST_SURE_SHARE * skin.size:
         return Regions(labels, reasons={0: UNSURE_SKIN})
@@ -112,13 +106,13 @@ def _face_regions(
     scanned: Scan, picture: Array, labels: NDArray[np.uint16], corrections: Corrections
 ) -> Regions:
     """Every face that counts gets a label, with pixels or with a reason."""
-    faces, reasons = scanned.faces(LIKELY, picture), {}
+    faces, reasons = scanned.faces(BOUNDARY, picture), {}
     from_the_left = sorted(range(len(faces)), key=lambda i: (faces[i].bbox[1], faces[i].bbox[0]))
     for i, label in sorted(
         enumerate(np.argsort(from_the_left) + 1), reverse=True
     ):  # the surer face comes last
         if faces[i].reason in ("", CLIPPED):
-            window, mask = scanned.complexions[i].region(labels.shape, scanned.zoom_to(labels.shape))
+            window, mask = scanned.bare_skins[i].region(labels.shape, scanned.zoom_to(labels.shape))
             if corrections.mask is not None:
                 mask &= corrections.mask[window] > 0
             elif corrections.labels is not None:
@@ -130,12 +124,12 @@ def _face_regions(
     return Regions(labels, "face", tuple(faces[i].bbox for i in from_the_left), reasons)
 
 
-def slices(box: Box) -> tuple[slice, slice]:
+def slices(box: BBox) -> tuple[slice, slice]:
     return slice(box[0], box[2]), slice(box[1], box[3])
 
 
 def _drop_highlights(picture: Array, skin: Array) -> None:
-    """Judged against the skin nearby, so that a lighter person is not taken for a darker one's highlight."""
+    """ScoredSegments against the skin nearby, so that a lighter person is not taken for a darker one's highlight."""
     height, width = skin.shape
     side = -(-max(height, width) // _PATCHES_PER_SIDE)
     step = max(1, side // 16)

@@ -5,26 +5,21 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_skin.colorimetry.srgb import Doubles
-from napari_skin.tone.difference import nearest
+from napari_skin.arrays import Doubles
+from napari_skin.colorimetry import srgb
+from napari_skin.colorimetry.spaces import convert_colours
 
 ITA_CLASSES = ("very light", "light", "intermediate", "tan", "brown", "dark")
 ITA_BOUNDS = (55, 41, 28, 10, -30)
 """Each class but the last lies above its bound, in degrees."""
 
 MONK_SWATCHES = (
-    "f6ede4",
-    "f3e7db",
-    "f7ead0",
-    "eadaba",
-    "d7bd96",
-    "a07e56",
-    "825c43",
-    "604134",
-    "3a312a",
-    "292420",
+    *("f6ede4", "f3e7db", "f7ead0", "eadaba", "d7bd96"),
+    *("a07e56", "825c43", "604134", "3a312a", "292420"),
 )
 """The Monk Skin Tone scale, 1 to 10, in sRGB (Ellis Monk, CC BY 4.0)."""
+
+_PAIRS_AT_A_TIME = 1 << 16
 
 
 def ita(lab: ArrayLike) -> Doubles:
@@ -45,9 +40,22 @@ def hue_angle(lab: ArrayLike) -> Doubles:
     return np.where((a == 0) & (b == 0), np.nan, np.degrees(np.arctan2(b, a)) % 360)
 
 
+def nearest_swatch(lab: ArrayLike, swatches: Doubles) -> tuple[NDArray[np.intp], Doubles]:
+    """For each colour, the position of the nearest of N x 3 ``swatches``, and the CIEDE2000 from it."""
+    from skimage.color import deltaE_ciede2000
+
+    listed = np.reshape(lab, (-1, 1, 3)).astype(np.float64)
+    positions, differences = np.empty(len(listed), np.intp), np.empty(len(listed))
+    for start in range(0, len(listed), step := max(1, _PAIRS_AT_A_TIME // len(swatches))):
+        some = slice(start, start + step)
+        to_each = deltaE_ciede2000(*np.broadcast_arrays(listed[some], swatches))
+        positions[some], differences[some] = to_each.argmin(axis=1), to_each.min(axis=1)
+    return positions.reshape(np.shape(lab)[:-1]), differences.reshape(np.shape(lab)[:-1])
+
+
 def nearest_monk(lab: ArrayLike) -> NDArray[np.intp]:
     """The number, 1 to 10, of the Monk swatch that is nearest by CIEDE2000."""
-    return nearest(lab, monk_lab())[0] + 1
+    return nearest_swatch(lab, monk_lab())[0] + 1
 
 
 @cache
@@ -57,7 +65,4 @@ def monk_lab() -> Doubles:
 
 def lab_of_hex(codes: tuple[str, ...]) -> Doubles:
     """N x 3 colours from sRGB codes of six hexadecimal digits."""
-    from napari_skin.colorimetry.spaces import convert_colours
-
-    rgb = np.frombuffer(bytes.fromhex("".join(codes)), np.uint8).reshape(-1, 3)
-    return convert_colours(rgb, "cielab-d65").astype(np.float64)
+    return convert_colours(np.array([*map(srgb.from_hex, codes)], np.uint8), "cielab-d65").astype(np.float64)

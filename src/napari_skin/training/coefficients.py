@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_I = {
-    "centre_x": ("x0", ".1f"),
-    "centre_y": ("y0", ".1f"),
-    "major": ("a", ".1f"),
-    "major_over_minor": ("a/b", ".2f"),
-    "angle": ("\N{GREEK SMALL LETTER THETA}", ".0f"),
+    "centre_x": ("x0", ".1f", "The centre on the first chroma axis of the model's space, such as a*."),
+    "centre_y": ("y0", ".1f", "The centre on the second chroma axis, such as b*."),
+    "major": ("a", ".1f", "The semi-major axis."),
+    "major_over_minor": ("a/b", ".2f", "The major axis over the minor."),
+    "angle": ("θ", ".0f", "The major axis's angle, in degrees anticlockwise from the first chroma axis."),
 }
-"""The paper's columns, each with its title and number format."""
+"""Each column's title, number format and meaning."""
 
 
 def coefficients(model: SkinModel) -> dict[str, str | float]:

@@ -7,15 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.arrays import Array, Doubles
 from napari_skin.errors import SkinWarning
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.labelling.identity import fingerprint
 from napari_skin.labelling.pairs import Pair
-from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.training.occurrences import NO_COUNTS, Counts, Occurrences, count_pixels
-from napari_skin.training.sources import Labelled, OnFailure, Origin, as_pairs, each_result
+from napari_skin.training.sources import Labelled, OnFailure, Origin, as_pairs, map_pairs
+from napari_skin.types import Progress, no_progress
 
 PIXEL_CAP = 2_000_000
 """A larger photograph counts as this many pixels."""
@@ -25,7 +24,7 @@ _COARSE_BITS = 2  # dropped from each level of what is not skin, which is only e
 
 
 @dataclass(frozen=True)
-class Cloud:
+class ColourCloud:
     """Distinct sRGB colours (N x 3, uint8), and the weight of each in pixels."""
 
     colours: Array
@@ -33,8 +32,8 @@ class Cloud:
 
 
 @dataclass(frozen=True)
-class Counted:
-    """One photograph's share of a `Census`."""
+class PhotoCounts:
+    """One photograph's share of a `ColourCounts`."""
 
     fingerprint: str
     skin: Counts
@@ -44,12 +43,12 @@ class Counted:
     monochrome: bool
 
 
-def count_photograph(picture: Array, labels: Array, drop_rarest: float, with_other: bool) -> Counted:
+def count_photograph(picture: Array, labels: Array, drop_rarest: float, with_other: bool) -> PhotoCounts:
     """``with_other`` also counts what is not skin, which only the histogram needs."""
     skin = count_pixels(picture, labels, SKIN)
     other = count_pixels(picture, labels, NOT_SKIN, _COARSE_BITS) if with_other else NO_COUNTS
     weight = round(_UNIT * min(1, PIXEL_CAP / labels.size))
-    return Counted(
+    return PhotoCounts(
         fingerprint(picture),
         skin.without_rarest(drop_rarest, weight),
         other.without_rarest(0, weight),
@@ -60,7 +59,7 @@ def count_photograph(picture: Array, labels: Array, drop_rarest: float, with_oth
 
 
 @dataclass
-class Census:
+class ColourCounts:
     """The labelled colours of a set of photographs. Any kind of model can be fitted to it."""
 
     fingerprints: set[str] = field(default_factory=set)
@@ -70,20 +69,20 @@ class Census:
     _skin: Occurrences = field(default_factory=Occurrences, repr=False)
     _other: Occurrences = field(default_factory=Occurrences, repr=False)
 
-    def add(self, origin: Origin, counted: Counted) -> None:
-        if counted.monochrome:
+    def add(self, origin: Origin, counts: PhotoCounts) -> None:
+        if counts.monochrome:
             message = f"{origin.name}: its skin is monochrome, so it is left out of training."
             warnings.warn(message, SkinWarning, stacklevel=2)
-        elif counted.skin_pixels or counted.other_pixels:
-            self._skin.add(counted.skin)
-            self._other.add(counted.other)
-            self.fingerprints.add(counted.fingerprint)
+        elif counts.skin_pixels or counts.other_pixels:
+            self._skin.add(counts.skin)
+            self._other.add(counts.other)
+            self.fingerprints.add(counts.fingerprint)
             self.sources.update(filter(None, [origin.source]))
-            self.skin_pixels += counted.skin_pixels
-            self.other_pixels += counted.other_pixels
+            self.skin_pixels += counts.skin_pixels
+            self.other_pixels += counts.other_pixels
 
     @classmethod
-    def joined(cls, parts: Iterable["Census"]) -> "Census":
+    def joined(cls, parts: Iterable["ColourCounts"]) -> "ColourCounts":
         whole = cls()
         for part in parts:
             whole._skin.add(part._skin.total())
@@ -95,15 +94,15 @@ class Census:
         return whole
 
     @cached_property
-    def skin(self) -> Cloud:
+    def skin(self) -> ColourCloud:
         """The skin colours that remain after the rarest are dropped. Read it once counting is over."""
         counts = self._skin.total()
-        return Cloud(counts.colours(), counts.counts / _UNIT)
+        return ColourCloud(counts.colours(), counts.counts / _UNIT)
 
     @cached_property
-    def other(self) -> Cloud:
+    def other(self) -> ColourCloud:
         counts = self._other.total()
-        return Cloud(counts.colours() << _COARSE_BITS | 1 << _COARSE_BITS - 1, counts.counts / _UNIT)
+        return ColourCloud(counts.colours() << _COARSE_BITS | 1 << _COARSE_BITS - 1, counts.counts / _UNIT)
 
 
 def count_colours(
@@ -113,13 +112,13 @@ def count_colours(
     with_other: bool,
     progress: Progress = no_progress,
     on_failure: OnFailure | None = None,
-) -> Census:
+) -> ColourCounts:
     """Read each photograph once."""
 
-    def count(pair: Pair) -> Counted:
+    def count(pair: Pair) -> PhotoCounts:
         return count_photograph(*pair.arrays(), drop_rarest, with_other)
 
-    census = Census()
-    for origin, counted in each_result(count, as_pairs(pairs), progress, on_failure):
-        census.add(origin, counted)
-    return census
+    total = ColourCounts()
+    for origin, counts in map_pairs(count, as_pairs(pairs), progress, on_failure):
+        total.add(origin, counts)
+    return total

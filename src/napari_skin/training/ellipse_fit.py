@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.arrays import Array, Doubles
 from napari_skin.errors import SkinError
-from napari_skin.models.quantile import weighted_quantile
-from napari_skin.training.settings import Centre
+from napari_skin.runtime.maths import weighted_quantile
+from napari_skin.training.recipe import Centre
 
 FEWEST_COLOURS = 10
 

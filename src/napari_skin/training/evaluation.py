@@ -5,24 +5,23 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from functools import reduce
-from numbers import Integral
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.detection.detectors import Detector, DetectorLike, load_detector
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, check_number
 from napari_skin.labelling.classes import SKIN
 from napari_skin.labelling.identity import fingerprint
 from napari_skin.labelling.pairs import Pair
-from napari_skin.runtime.progress import Progress, no_progress
 from napari_skin.training.cross_validation import train_by_fold
 from napari_skin.training.fitting import recipe_of
+from napari_skin.training.recipe import DARKEST_SHARE, EVALUATED_MODELS, FOLDS, MOST_FOLDS, Recipe
 from napari_skin.training.roc import Curve, curve_from, tally
 from napari_skin.training.scores import Evaluation, Score
-from napari_skin.training.settings import DARKEST_SHARE, EVALUATED_MODELS, FOLDS, MOST_FOLDS, Recipe
-from napari_skin.training.sources import Labelled, OnFailure, as_pairs, each_result
+from napari_skin.training.sources import Labelled, OnFailure, as_pairs, map_pairs
+from napari_skin.types import Progress, no_progress
 
 _LIGHTNESS_SAMPLES = 4096
 _NO_SKIN = 1000  # the lightness under which photographs without skin are filed
@@ -65,12 +64,11 @@ def evaluate(
     given = [model if isinstance(model, Recipe) else load_detector(model) for model in several]
     if not given:
         raise SkinError("Choose at least one model to evaluate.")
-    if not isinstance(folds, Integral) or not 2 <= folds <= MOST_FOLDS:
-        raise SkinError(f"The number of folds must be 2 to {MOST_FOLDS}, not {folds!r}.")
+    check_number("The number of folds", folds, 2, MOST_FOLDS, whole=True)
     recipes = [m if isinstance(m, Recipe) else recipe_of(m) if cross_validate else None for m in given]
     if not any(recipes):
-        entrants = [_Entrant(model) for model in given if isinstance(model, Detector)]
-        return _score(as_pairs(pairs), entrants, {}, progress, on_failure)
+        candidates = [_Candidate(model) for model in given if isinstance(model, Detector)]
+        return _score(as_pairs(pairs), candidates, {}, progress, on_failure)
 
     listed = list(pairs) if isinstance(pairs, Iterator) else pairs
     first_reading = as_pairs(listed)
@@ -82,19 +80,19 @@ def evaluate(
         lambda done, total: progress(count * done // max(total, 1), 2 * count),
         on_failure,
     )
-    entrants, waiting = [], iter(trained)
+    candidates, waiting = [], iter(trained)
     for model, recipe in zip(given, recipes, strict=True):
         if recipe is None:
             assert isinstance(model, Detector)
-            entrants.append(_Entrant(model))
+            candidates.append(_Candidate(model))
         else:
             folded = next(waiting)
             shown = model if isinstance(model, Detector) else folded.whole
-            entrants.append(_Entrant(shown, [each.with_rho(shown.rho) for each in folded.without_fold]))
+            candidates.append(_Candidate(shown, [each.with_rho(shown.rho) for each in folded.without_fold]))
     told_already: Callable[[str], None] | None = on_failure and (lambda reason: None)
     return _score(
         first_reading if count else as_pairs(listed),
-        entrants,
+        candidates,
         fold_of,
         lambda done, total: progress(total + done, 2 * total),
         told_already,
@@ -102,7 +100,7 @@ def evaluate(
 
 
 @dataclass
-class _Entrant:
+class _Candidate:
     model: Detector
     without_fold: list[Detector] = field(default_factory=list)
     tallies: dict[int, Array] = field(default_factory=dict)
@@ -129,7 +127,7 @@ class _Entrant:
 
 def _score(
     pairs: Iterable[Pair],
-    entrants: list[_Entrant],
+    candidates: list[_Candidate],
     fold_of: dict[str, int],
     progress: Progress,
     on_failure: OnFailure | None,
@@ -141,16 +139,16 @@ def _score(
         if not labels.any():
             return None
         mark = fingerprint(picture)
-        models = [e.without_fold[fold_of.get(mark, 0)] if e.without_fold else e.model for e in entrants]
+        models = [e.without_fold[fold_of.get(mark, 0)] if e.without_fold else e.model for e in candidates]
         return mark, _skin_lightness(picture, labels), [tally(model, picture, labels) for model in models]
 
     photographs = []
-    for _, result in each_result(work, pairs, progress, on_failure):
+    for _, result in map_pairs(work, pairs, progress, on_failure):
         if result:
             mark, lightness, tallies = result
             photographs.append((mark, lightness))
-            for entrant, counts in zip(entrants, tallies, strict=True):
-                entrant.tallies[lightness] = entrant.tallies.get(lightness, 0) + counts
+            for candidate, counts in zip(candidates, tallies, strict=True):
+                candidate.tallies[lightness] = candidate.tallies.get(lightness, 0) + counts
 
     with_skin = sorted(lightness for _, lightness in photographs if lightness != _NO_SKIN)
     if not with_skin:
@@ -159,7 +157,7 @@ def _score(
         )
     darkest = with_skin[max(math.floor(DARKEST_SHARE * len(with_skin)), 1) - 1]
     return Evaluation(
-        tuple(entrant.score(photographs, darkest) for entrant in entrants),
+        tuple(candidate.score(photographs, darkest) for candidate in candidates),
         photographs=len(photographs),
         darkest_photographs=sum(lightness <= darkest for lightness in with_skin),
         darkest_lightness=darkest + 1,

@@ -11,14 +11,14 @@ from napari_skin.models.base import RHO_RANGE, SkinModel, TrainingRecord
 from napari_skin.models.ellipses import Ellipse, Ellipsoid, MultiEllipse
 from napari_skin.models.geometry import u_from_matrix
 from napari_skin.models.histogram import Histogram
-from napari_skin.models.quantile import weighted_quantile
-from napari_skin.runtime.progress import Progress, no_progress
-from napari_skin.training.counting import Census, Cloud, count_colours
+from napari_skin.runtime.maths import weighted_quantile
+from napari_skin.training.counting import ColourCloud, ColourCounts, count_colours
 from napari_skin.training.ellipse_fit import fit_ellipse
 from napari_skin.training.histogram_fit import fit_grid, with_odds_times
 from napari_skin.training.multi_ellipse_fit import fit_slices
-from napari_skin.training.settings import Centre, FitSpace, Kind, Recipe, Smoothing
+from napari_skin.training.recipe import Centre, FitSpace, Kind, Recipe, Smoothing
 from napari_skin.training.sources import Labelled, OnFailure
+from napari_skin.types import Progress, no_progress
 
 _ROUNDING_OF_PHI = 1 + 2**-9
 
@@ -81,33 +81,33 @@ def train_recipe(
     name: str | None = None,
     progress: Progress = no_progress,
     on_failure: OnFailure | None = None,
-) -> tuple[SkinModel, Cloud]:
+) -> tuple[SkinModel, ColourCloud]:
     """`train`, which also gives the skin colours that were counted, for plots."""
-    census = count_colours(
+    counts = count_colours(
         pairs,
         drop_rarest=recipe.drop_rarest,
         with_other=recipe.kind == "histogram",
         progress=progress,
         on_failure=on_failure,
     )
-    return fit(census, recipe, name), census.skin
+    return fit(counts, recipe, name), counts.skin
 
 
-def fit(census: Census, recipe: Recipe, name: str | None = None) -> SkinModel:
+def fit(counts: ColourCounts, recipe: Recipe, name: str | None = None) -> SkinModel:
     """Fit a model to colours that are counted already."""
-    if not census.skin_pixels:
-        where = ", ".join(sorted(census.sources)) or "these photographs"
+    if not counts.skin_pixels:
+        where = ", ".join(sorted(counts.sources)) or "these photographs"
         raise SkinError(f"No pixel is labelled as skin (1) in {where}, so there is nothing to train on.")
     space: Space = "ycrcb" if recipe.kind == "gaussian" else recipe.space
-    skin, coverage = census.skin, recipe.share_inside
+    skin, coverage = counts.skin, recipe.share_inside
     points = convert_colours(skin.colours, space)
-    shared: dict[str, Any] = {"name": name or recipe.name, "space": space} | _provenance(census, recipe)
+    shared: dict[str, Any] = {"name": name or recipe.name, "space": space} | _provenance(counts, recipe)
 
     if recipe.kind == "histogram":
-        if not census.other_pixels:
+        if not counts.other_pixels:
             raise SkinError("A histogram needs pixels that are labelled not skin (2), and there are none.")
-        other = convert_colours(census.other.colours, space)
-        histogram = Histogram(**fit_grid(points, skin.weights, other, census.other.weights, space), **shared)
+        other = convert_colours(counts.other.colours, space)
+        histogram = Histogram(**fit_grid(points, skin.weights, other, counts.other.weights, space), **shared)
         return (
             histogram
             if coverage is None
@@ -136,21 +136,21 @@ def recipe_of(model: Detector) -> Recipe | None:
     return Recipe(**known) if "kind" in known else None
 
 
-def _provenance(census: Census, recipe: Recipe) -> dict[str, Any]:
-    photographs = len(census.fingerprints)
+def _provenance(counts: ColourCounts, recipe: Recipe) -> dict[str, Any]:
+    photographs = len(counts.fingerprints)
     return {
-        "description": f"Trained on {census.skin_pixels:,} skin pixels "
+        "description": f"Trained on {counts.skin_pixels:,} skin pixels "
         f"of {photographs:,} photograph{'s' * (photographs != 1)}.",
         "trained_on": TrainingRecord(
-            sources=tuple(sorted(s.encode(errors="backslashreplace").decode() for s in census.sources)),
-            fingerprints=tuple(sorted(census.fingerprints)),
-            skin_pixels=census.skin_pixels,
-            other_pixels=census.other_pixels,
+            sources=tuple(sorted(s.encode(errors="backslashreplace").decode() for s in counts.sources)),
+            fingerprints=tuple(sorted(counts.fingerprints)),
+            skin_pixels=counts.skin_pixels,
+            other_pixels=counts.other_pixels,
             settings=recipe.recorded(),
         ),
     }
 
 
-def _covering_rho(model: SkinModel, skin: Cloud, coverage: float) -> float:
+def _covering_rho(model: SkinModel, skin: ColourCloud, coverage: float) -> float:
     boundary = weighted_quantile(model.phi(skin.colours[:, None])[:, 0], skin.weights, coverage)
     return float(np.clip(boundary * _ROUNDING_OF_PHI, 1e-5, RHO_RANGE[1]))

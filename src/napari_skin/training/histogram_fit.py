@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.arrays import Array, Doubles
 from napari_skin.models.histogram import LEVELS_PER_DOUBLING, Histogram
+from napari_skin.runtime.maths import blur_matrix
 
 # In CIELAB units, along lightness and the two chroma axes. CAM02-UCS has about half the chroma.
 _STEP = np.array([4, 2.5, 2.5])
@@ -62,15 +62,5 @@ def with_odds_times(model: Histogram, factor: float) -> Histogram:
 
 
 def _blurred(grid: Array, width: float) -> Array:
-    """A Gaussian blur as three products of small matrices, which is faster than loading scipy's."""
-    first, second, third = (
-        _blur_matrix(side, deviation)
-        for side, deviation in zip(grid.shape, width * _BLUR / _STEP, strict=True)
-    )
-    return np.asarray((first @ (second @ grid @ third).swapaxes(0, 1)).swapaxes(0, 1))
-
-
-def _blur_matrix(side: int, deviation: float) -> Doubles:
-    distance = np.subtract.outer(np.arange(side), np.arange(side)) / deviation
-    bell = np.exp(-0.5 * np.minimum(distance**2, 100))  # smaller values would be slow subnormal numbers
-    return np.asarray(bell / (deviation * math.sqrt(2 * math.pi)))
+    first, second, third = map(blur_matrix, grid.shape, width * _BLUR / _STEP)
+    return np.asarray((first @ (second @ grid @ third.T).swapaxes(0, 1)).swapaxes(0, 1))

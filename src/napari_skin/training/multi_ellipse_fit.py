@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.colorimetry.srgb import Doubles
+from napari_skin.arrays import Array, Doubles
 from napari_skin.models.geometry import Outline, u_from_matrix
+from napari_skin.runtime.maths import blur_matrix, gaussian_weights
 from napari_skin.training.ellipse_fit import TooFewColours, fit_ellipse
-from napari_skin.training.settings import Centre, Recipe
+from napari_skin.training.recipe import Centre, Recipe
 
 BUCKETS, BUCKET_WIDTH = 10, 10
 
@@ -60,17 +60,14 @@ def fit_slices(points: Array, weights: Doubles, recipe: Recipe, coverage: float)
     lowest, highest = (int(np.argmax(reached > share)) for share in (stray, 1 - stray - 1e-12))
     lightness = np.arange(max(lowest - _MARGIN, 0), min(highest + _MARGIN, 100) + 1.0)
 
-    blend = _bell(lightness, [b.lightness for b in buckets], _SMOOTHING) * [b.share for b in buckets]
-    blend /= blend.sum(axis=1, keepdims=True)
+    blend = gaussian_weights(
+        lightness, [b.lightness for b in buckets], _SMOOTHING, [b.share for b in buckets]
+    )
     outlines = [bucket.outline for bucket in buckets]
     u = _blend_axes(blend, outlines) if recipe.smoothing == "axes" else blend @ [o.u for o in outlines]
     if recipe.taper:
         u /= _taper(density)[lightness.astype(int), None]
     return np.column_stack([lightness, blend @ [o.centre for o in outlines], u])
-
-
-def _bell(at: Doubles, middles: Array | list[float], deviation: float) -> Doubles:
-    return np.exp(-0.5 * np.square(np.subtract.outer(at, middles) / deviation))
 
 
 def _blend_axes(blend: Doubles, outlines: list[Outline]) -> Doubles:
@@ -87,8 +84,6 @@ def _taper(density: Array) -> Doubles:
 
     A full-sized ellipse there would take in much shadow or highlight for little skin.
     """
-    levels = np.arange(len(density), dtype=np.float64)
-    blur = _bell(levels, levels, _DENSITY_SMOOTHING)
-    blur /= blur.sum(axis=1, keepdims=True)
+    blur = blur_matrix(len(density), _DENSITY_SMOOTHING)
     smooth = blur @ density
     return np.asarray(blur @ np.clip(smooth / (_COMMON * smooth.max()), _SMALLEST_AREA, 1))

@@ -10,26 +10,24 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 from numpy.typing import NDArray
 
-from napari_skin.colorimetry.pixels import Array, levels, read_only, to_uint8
+from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import as_integers, read_only, to_uint8
 from napari_skin.runtime.compiled import kernel
 
-_CUBE_BITS = 9  # a key's low bits place a colour in a cube of 8 x 8 x 8, and the others name the cube
 _BAND = 1 << 20  # pixels; bounds the scratch memory
 _STRETCH = 64  # labels that are checked at once for being worth a look
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Distinct colours, as keys in rising order, and how often each occurs."""
+    """Distinct colours, as keys (0xRRGGBB) in rising order, and how often each occurs."""
 
     keys: NDArray[np.uint32]
     counts: NDArray[np.int64]
 
     def colours(self) -> NDArray[np.uint8]:
         """The colours as N x 3 RGB."""
-        colours = np.empty((len(self.keys), 3), np.uint8)
-        _write_colours(self.keys, colours)
-        return colours
+        return self.keys.astype("<u4").view(np.uint8).reshape(-1, 4)[:, 2::-1].copy()
 
     def __add__(self, other: "Counts") -> "Counts":
         both = _room_for(len(self.keys) + len(other.keys))
@@ -43,9 +41,21 @@ class Counts:
         """
         if not share or not len(self.keys):
             return Counts(self.keys, self.counts * weight)
-        ranks, kept = np.empty_like(self.counts), _room_for(len(self.keys))
-        dropped = share * _rank(self.keys, self.counts, ranks)
-        return kept._first(_keep(self.keys, ranks, np.sort(ranks), dropped, weight, kept.keys, kept.counts))
+        cubes = (
+            self.keys >> 9 & 0x7C00 | self.keys >> 6 & 0x3E0 | self.keys >> 3 & 0x1F
+        )  # of 8 x 8 x 8 colours
+        ranks = self.counts << 32 | np.bincount(cubes, self.counts).astype(np.int64).take(cubes)
+        ordered = np.sort(ranks)
+        reached = np.cumsum(ordered >> 32)
+        dropped = share * reached[-1]
+        last = ordered[np.searchsorted(reached, int(dropped), side="right")]
+        first, end = np.searchsorted(ordered, (last, last + 1))
+        of_a_tie = max(int(weight * (reached[end - 1] - dropped) / ((end - first) * (last >> 32))), 1)
+        kept = np.flatnonzero(ranks >= last)
+        return Counts(
+            self.keys.take(kept),
+            self.counts.take(kept) * np.where(ranks.take(kept) == last, of_a_tie, weight),
+        )
 
     def _first(self, length: int) -> "Counts":
         return Counts(self.keys[:length], self.counts[:length])
@@ -80,9 +90,11 @@ def count_pixels(picture: Array, labels: Array, value: int, dropped_bits: int = 
     found, rows = Occurrences(), max(1, _BAND // picture.shape[1])
     scratch = np.empty(min(rows, len(picture)) * picture.shape[1], np.uint32)
     for top in range(0, len(picture), rows):
-        pixels = levels(to_uint8(picture[top : top + rows])).reshape(-1, picture.shape[2])
+        pixels = as_integers(to_uint8(picture[top : top + rows])).reshape(-1, picture.shape[2])
         classes = read_only(labels[top : top + rows].reshape(-1))
-        keys = scratch[: _gather(pixels, classes, np.uint8(value), dropped_bits, scratch)]
+        keys = scratch[: _gather(pixels, classes, np.uint8(value), scratch)]
+        if dropped_bits:
+            keys = keys >> dropped_bits & 0x010101 * (255 >> dropped_bits)
         if len(keys):
             keys.sort()
             ends = np.append(np.flatnonzero(keys[1:] != keys[:-1]), len(keys) - 1)
@@ -93,7 +105,7 @@ def count_pixels(picture: Array, labels: Array, value: int, dropped_bits: int = 
 
 
 @kernel
-def _gather(pixels: Array, classes: Array, value: np.uint8, shift: int, keys: Array) -> int:
+def _gather(pixels: Array, classes: Array, value: np.uint8, keys: Array) -> int:
     found, opaque = 0, pixels.shape[1] == 3
     for start in range(0, len(classes), _STRETCH):
         stretch, run, wanted = classes[start : start + _STRETCH], pixels[start:], False
@@ -104,22 +116,7 @@ def _gather(pixels: Array, classes: Array, value: np.uint8, shift: int, keys: Ar
                 if stretch[i] == value and (opaque or run[i, 3]):
                     keys[u64(found)] = u32(run[i, 0]) << 16 | u32(run[i, 1]) << 8 | u32(run[i, 2])
                     found += 1
-    for i in range(found):
-        key, level = np.int64(keys[i]) >> shift, 255 >> shift
-        r, g, b = key >> 16 & level, key >> 8 & level, key & level
-        keys[i] = (
-            ((r >> 3) << 10 | (g >> 3) << 5 | b >> 3) << _CUBE_BITS | (r & 7) << 6 | (g & 7) << 3 | b & 7
-        )
     return found
-
-
-@kernel
-def _write_colours(keys: Array, colours: Array) -> None:
-    for i in range(len(keys)):
-        key = np.int64(keys[i])
-        for channel in range(3):
-            cube, place = key >> _CUBE_BITS + 10 - 5 * channel & 31, key >> 6 - 3 * channel & 7
-            colours[i, channel] = cube << 3 | place
 
 
 @kernel
@@ -128,43 +125,10 @@ def _merge(a: Array, a_counts: Array, b: Array, b_counts: Array, keys: Array, co
     while i < len(a) and j < len(b):
         left, right = a[u64(i)], b[u64(j)]
         from_a, from_b = left <= right, right <= left
-        keys[u64(written)] = min(left, right)
+        keys[u64(written)] = left if from_a else right
         counts[u64(written)] = a_counts[u64(i)] * from_a + b_counts[u64(j)] * from_b
         i, j, written = i + from_a, j + from_b, written + 1
     rest, rest_counts = (a[i:], a_counts[i:]) if i < len(a) else (b[j:], b_counts[j:])
     for k in range(len(rest)):
         keys[written + k], counts[written + k] = rest[k], rest_counts[k]
     return written + len(rest)
-
-
-@kernel
-def _rank(keys: Array, counts: Array, ranks: Array) -> int:
-    """Write each colour's count above its cube's, and return the number of pixels."""
-    cubes, pixels = np.zeros(1 << 24 - _CUBE_BITS, np.uint32), 0
-    for i in range(len(keys)):
-        cubes[u64(keys[i] >> _CUBE_BITS)] += counts[i]
-        pixels += counts[i]
-    for i in range(len(keys)):
-        ranks[i] = counts[i] << 32 | np.int64(cubes[u64(keys[i] >> _CUBE_BITS)])
-    return pixels
-
-
-@kernel
-def _keep(
-    keys: Array, ranks: Array, ordered: Array, dropped: float, weight: int, kept: Array, counts: Array
-) -> int:
-    last = tied = reached = 0
-    for rank in ordered:
-        if rank != last:
-            if reached > dropped:
-                break
-            last, tied = rank, 0
-        tied += rank >> 32
-        reached += rank >> 32
-    spared, written = max(int(weight * (reached - dropped) / tied), 1), 0
-    for i in range(len(keys)):
-        if ranks[i] >= last:
-            kept[u64(written)] = keys[i]
-            counts[u64(written)] = (ranks[i] >> 32) * (spared if ranks[i] == last else weight)
-            written += 1
-    return written

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from napari_skin.colorimetry.pixels import array_like
 from napari_skin.errors import SkinError
 from napari_skin.labelling.pairs import Pair
 from napari_skin.runtime.batch import Failure, run_batch
-from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.progress import Progress
+from napari_skin.types import PathLike, Progress
 
 Labelled = PathLike | Iterable[tuple[ArrayLike, ArrayLike] | Pair | PathLike]
 """A folder, or any number of (image, labels) pairs and folders."""
@@ -57,7 +57,7 @@ def _expanded(item: Any, number: int) -> Iterator[Pair]:
     elif not isinstance(item, tuple | list) or len(item) != 2:
         raise SkinError(f"Item {number} is not an (image, labels) pair. Pass a list: [(image, labels)].")
     else:
-        image, labels = (part if hasattr(part, "shape") else np.asarray(part) for part in item)
+        image, labels = map(array_like, item)
         planes = image.shape[:-3] if image.shape[:-3] == labels.shape[:-2] else ()
         for plane in np.ndindex(planes):
             name = f"Pair {number}, plane {', '.join(map(str, plane))}" if plane else f"Pair {number}"
@@ -83,7 +83,7 @@ class _Numbered(NamedTuple):
         return self.pair.name
 
 
-def each_result(
+def map_pairs(
     work: Callable[[Pair], Result], pairs: Iterable[Pair], progress: Progress, on_failure: OnFailure | None
 ) -> Iterator[tuple[Origin, Result]]:
     """Yield ``work`` of each pair, in order. Without ``on_failure``, the first failure is raised."""

@@ -1,173 +1,121 @@
 """The "Evaluate" widget."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
 
-from napari_skin.layers.handles import Viewer
-from napari_skin.layers.shelf import add_model, shelf_of
+from magicgui.widgets import CheckBox, SpinBox
+from napari.components import ViewerModel
+
+from napari_skin import plots
+from napari_skin.defaults import AUTOMATIC, BUILT_IN_MODELS
+from napari_skin.layers.registry import models_of
 from napari_skin.layers.training import adopt_rho
-from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS
-from napari_skin.runtime.progress import Progress
-from napari_skin.runtime.tables import write_csv
 from napari_skin.training.evaluation import evaluate
-from napari_skin.training.scores import Evaluation, Subset
-from napari_skin.training.settings import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
-from napari_skin.training.sources import naming_faults
-from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.check_list import CheckList
-from napari_skin.widgets.kit.controls import (
-    SIDE_BUTTON_WIDTH,
-    Choice,
-    Slider,
-    button,
-    check_box,
-    row,
-    tooltip,
-)
+from napari_skin.training.recipe import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
+from napari_skin.training.scores import Evaluation
+from napari_skin.widgets.kit.controls import RHO, CheckList, Choice, button
+from napari_skin.widgets.kit.layout import row
 from napari_skin.widgets.kit.panel import Panel
+from napari_skin.widgets.kit.pickers import load_button
 from napari_skin.widgets.kit.plot import Plot
-from napari_skin.widgets.kit.table import Column, Table
-from napari_skin.widgets.labelled_picker import LabelledPicker, left_out
+from napari_skin.widgets.kit.table import Column, ResultTable
+from napari_skin.widgets.labelled_picker import LabelledPicker, run_on_pairs
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from napari_skin.plots.theme import Theme
-
-_RHO = "\N{GREEK SMALL LETTER RHO}"
 _COLUMNS = {
     "model": Column("Model"),
     "area": Column("Area", ".3f", "The area under the ROC curve: 1 is perfect, and 0.5 is chance."),
-    "f1": Column("F1", ".2f", f"F1 at the model's {_RHO}."),
+    "f1": Column("F1", ".2f", f"F1 at the model's {RHO}."),
     "true_positive_rate": Column("TPR", ".2f", "Coverage: the share of the skin that is called skin."),
     "false_positive_rate": Column("FPR", ".2f", "The share of the rest that is called skin."),
-    "rho": Column(_RHO, ".3g", "The model's boundary, which is the dot on its curve."),
+    "rho": Column(RHO, ".3g", "The model's boundary, which is the dot on its curve."),
     "seen": Column(
         "Seen", "d", "How many of the photographs the model was trained on; 0 if cross-validated."
     ),
 }
-_CLICK = f"Click a curve to adopt its {_RHO} there."
+_CLICK = f"Click a curve to adopt its {RHO} there."
 
 
 class EvaluateWidget(Panel):
-    def __init__(self, napari_viewer: Viewer) -> None:
+    def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self.evaluation: Evaluation | None = None
-        self._shelf = shelf_of(self.viewer)
+        self._registry = models_of(self.viewer)
 
-        form = self.form
-        self.labelled = LabelledPicker(self, "Score on")
-        self.models = form.add("Models", CheckList("The models to compare.", most_rows=4))
-        self.cross_validate = check_box("Cross-validate", HELP["cross_validate"])
-        self.load_button = button("Load…", "Load a saved model.", self.guarded(self._load))
-        self.load_button.setFixedWidth(SIDE_BUTTON_WIDTH)
-        form.add("", row(self.cross_validate, self.load_button, stretch=0))
-        self.folds = form.add("Folds", Slider(2, MOST_FOLDS, FOLDS, HELP["folds"], decimals=0))
+        self._labelled = LabelledPicker(self, "Score on")
+        self.folder, self.sets = self._labelled.folder, self._labelled.sets
+        self.models = CheckList(4, label="Models", tooltip="The models to compare.")
+        self.cross_validate = CheckBox(text="Cross-validate", tooltip=HELP["cross_validate"])
+        self.folds = SpinBox(value=FOLDS, min=2, max=MOST_FOLDS, label="Folds", tooltip=HELP["folds"])
+        self.load_button = load_button(self)
         tip = "Score the ticked models on the labelled photographs."
-        self.evaluate_button = form.add_wide(
-            button("Evaluate", tip, self.guarded(self._evaluate), key="Alt+R", main=True)
-        )
-        subsets: dict[str, Subset] = {"All photographs": "all", "Darkest skin": "darkest"}
-        self.subset = Choice(subsets, "Every photograph, or the quarter whose labelled skin is darkest.")
-        self.plot = Plot(self, 220)
-        self.plot.setToolTip(tooltip(_CLICK))
+        self.evaluate_button = button("Evaluate", tip, self.guarded(self._evaluate), key="Alt+R", role="main")
+        tip = "Every photograph, or the quarter whose labelled skin is darkest."
+        self.subset = Choice({"All photographs": "all", "Darkest skin": "darkest"}, tooltip=tip)
+        self.plot = Plot(self, 200)
+        self.plot.setToolTip(_CLICK)
         self.plot_button = button(
             "Save plot…", "Save the plot as PNG or SVG.", lambda: self.plot.ask_and_save("roc.png")
         )
         self.table_button = button("Save table…", "Save all the scores as CSV.", self._save_table)
-        self._results = [
-            form.add_wide(row(self.subset, self.plot_button, self.table_button, stretch=0)),
-            form.add_wide(self.plot, grows=True),
-        ]
-        self.table = form.add_wide(
-            Table(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
+        self._results = row(self.subset, self.plot_button, self.table_button, stretch=0)
+        self.table = ResultTable(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
+        self.lay_out(
+            *(
+                self.folder,
+                self.sets,
+                self.models,
+                row(self.cross_validate, self.load_button, label=" ", stretch=0),
+            ),
+            *(self.folds, self.evaluate_button, self._results, self.plot, self.table),
+            grows=[self.plot],
         )
-        self.table.setMaximumHeight(118)
 
-        self.cross_validate.toggled.connect(lambda on: form.set_shown(self.folds, on))
-        self.subset.currentIndexChanged.connect(self._on_subset)
+        self.table.max_height = 118
+        self.folds.visible = self.table.visible = self._results.enabled = False
+        self.cross_validate.changed.connect(lambda on: setattr(self.folds, "visible", on))
+        self.subset.changed.connect(self._on_subset)
         self.plot.clicked.connect(self._on_plot_click)
-        self.listen(self._shelf.changed, self._list_models)
-        form.set_shown(self.folds, False)
-        self._results[0].setEnabled(False)
-        self.table.hide()
+        self.listen(self._registry.changed, self._list_models)
         self._list_models()
-        self.say(self.labelled.hint or "Tick the models to compare, and press Evaluate.")
 
-    def _list_models(self, _: Any = None) -> None:
-        names = self._shelf.names
-        own = [name for name in names if name not in BUILT_IN_MODELS]
-        trained = [name for name in own if self._shelf.get(name).trained_on]
-        options = {"Automatic": AUTOMATIC} | {name: name for name in names}
-        self.models.set_options(options, own if trained else [*own, *EVALUATED_MODELS])
-
-    def _load(self) -> None:
-        if path := dialogs.ask_file(self, "Load a model", "Models (*.json);;All files (*)"):
-            add_model(self.viewer, path)
+    def _list_models(self) -> None:
+        own = [name for name in self._registry.names if name not in BUILT_IN_MODELS]
+        is_trained = any(self._registry.get(name).trained_on for name in own)
+        self.models.offer(
+            [AUTOMATIC, *self._registry.names], own if is_trained else [*own, *EVALUATED_MODELS]
+        )
 
     def _evaluate(self) -> None:
-        read, models = self.labelled.reader(), [self._shelf.detector(name) for name in self.models.ticked]
-        crossed, folds = self.cross_validate.isChecked(), int(self.folds.value)
-        faults: list[str] = []
-
-        def work(progress: Progress) -> Evaluation:
-            with naming_faults(faults):
-                return evaluate(
-                    read(),
-                    models,
-                    cross_validate=crossed,
-                    folds=folds,
-                    progress=progress,
-                    on_failure=faults.append,
-                )
-
-        def show(evaluation: Evaluation) -> None:
-            self._show(evaluation)
-            self.say(" ".join([*evaluation.notes, _CLICK]) + left_out(faults))
-
-        self.run(work, show, doing="Evaluating")
-
-    def _show(self, evaluation: Evaluation) -> None:
-        self.evaluation, subset = evaluation, self.subset.value
-
-        def drawing(theme: "Theme") -> "Figure":
-            from napari_skin.plots.roc import plot_roc
-
-            return plot_roc(evaluation, theme, [subset])
-
-        self._results[0].setEnabled(True)
-        self.table.show()
-        self.plot.show_drawing(drawing)
-        self.run(
-            lambda _: evaluation.table(),
-            lambda rows: self.table.show_frame(rows[rows["subset"] == subset]),
-            lane="table",
+        models = [
+            self._registry.detector(name) for name in sorted(self.models.value, key=self.models.choices.index)
+        ]
+        work = partial(
+            evaluate, models=models, cross_validate=self.cross_validate.value, folds=self.folds.value
         )
+        run_on_pairs(self, self._labelled, work, self._show, "Evaluating")
+
+    def _show(self, evaluation: Evaluation) -> str:
+        self.evaluation, subset = evaluation, self.subset.value
+        self._results.enabled = self.table.visible = True
+        self.plot.show_drawing(lambda theme: plots.roc.plot_roc(evaluation, theme, [subset]))
+        self.run(
+            lambda _: evaluation.table().query(f"subset == {subset!r}"), self.table.show_frame, lane="table"
+        )
+        return " ".join([evaluation.darkest_note] * (subset == "darkest") + [*evaluation.notes, _CLICK])
 
     def _on_subset(self) -> None:
-        if (evaluation := self.evaluation) is not None:
-            self._show(evaluation)
-            first = [evaluation.darkest_note] if self.subset.value == "darkest" else []
-            self.say(" ".join([*first, *evaluation.notes, _CLICK]))
+        if self.evaluation is not None:
+            self.say(self._show(self.evaluation))
 
     def _on_plot_click(self, axes: int, x: float, y: float) -> None:
-        from napari_skin.plots.roc import nearest_point
-
-        if self.evaluation is None or not (point := nearest_point(self.evaluation, self.subset.value, x, y)):
-            return
-        (position, rho), scores = point, list(self.evaluation.scores)
-        model = adopt_rho(self.viewer, scores[position].model, rho)
-        scores[position] = replace(scores[position], model=model)
-        self._show(replace(self.evaluation, scores=tuple(scores)))
-        saving = " Save it from “Train model”." * (model.name != AUTOMATIC)
-        self.say(f"“{model.name}” now has {_RHO} = {rho:.3g} in every widget.{saving}")
+        if self.evaluation and (point := plots.roc.nearest_point(self.evaluation, self.subset.value, x, y)):
+            (position, rho), scores = point, list(self.evaluation.scores)
+            model = adopt_rho(self.viewer, scores[position].model, rho)
+            scores[position] = replace(scores[position], model=model)
+            self._show(replace(self.evaluation, scores=tuple(scores)))
+            saving = " Save it from “Train model”." * (model.name != AUTOMATIC)
+            self.say(f"“{model.name}” now has {RHO} = {rho:.3g} in every widget.{saving}")
 
     def _save_table(self) -> None:
-        evaluation = self.evaluation
-        if evaluation and (path := dialogs.ask_save(self, "Save the scores", "scores.csv", "CSV (*.csv)")):
-            self.run(
-                lambda _: write_csv(evaluation.table(), path),
-                lambda _: self.say(f"Saved {path}."),
-                doing="Saving",
-                lane="save table",
-            )
+        if self.evaluation:
+            self.save_table("Save the scores", "scores.csv", self.evaluation.table)

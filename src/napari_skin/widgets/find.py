@@ -4,98 +4,85 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from magicgui.widgets import TextEdit
+from napari.components import ViewerModel
+from napari.layers import Labels, Shapes
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QPlainTextEdit
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.defaults import FACE_MODEL
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import Face
-from napari_skin.faces.settings import FACE_MODEL
 from napari_skin.layers.current import current_of
-from napari_skin.layers.handles import Viewer
-from napari_skin.layers.marks import is_photograph
+from napari_skin.layers.marks import is_photo_layer
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
 from napari_skin.layers.segments import DEFAULT_VIEW, add_segments
-from napari_skin.layers.segments_work import judge, segment_photo
+from napari_skin.layers.segments_work import score_segments, segment_photo
 from napari_skin.models.loading import load_model
 from napari_skin.retrieval.building import AWAY
 from napari_skin.retrieval.examples import example_at
 from napari_skin.retrieval.hits import Hit, Results, write_hits
 from napari_skin.retrieval.index import Index, Skipped, index_location
-from napari_skin.retrieval.query import as_example
 from napari_skin.retrieval.sample_folder import sample_folder
-from napari_skin.runtime.progress import Progress
 from napari_skin.segments.features import Segment
 from napari_skin.segments.segmentation import segment
+from napari_skin.types import Progress
 from napari_skin.widgets.find_grid import Cell, HitGrid, load_cells
-from napari_skin.widgets.find_query import QueryControls
+from napari_skin.widgets.find_query import QueryPanel
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Text, button, row, tooltip
-from napari_skin.widgets.kit.panel import Panel
+from napari_skin.widgets.kit.controls import PathPicker, Text, button
+from napari_skin.widgets.kit.layout import fold, row
+from napari_skin.widgets.kit.panel import CSV
 
 _EMPTY = "Choose a folder of photographs to search, or try the sample folder."
 _MILLISECONDS_BETWEEN_REFRESHES = 3000
 _FIRST_CELLS, _SKIPPED_LISTED = 24, 1000
 
 
-class FindWidget(Panel):
-    def __init__(self, napari_viewer: Viewer) -> None:
+class FindWidget(QueryPanel):
+    def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self.index: Index | None = None
         self._current = current_of(self.viewer)
         self.on_canvas_click(self._on_canvas_click)
-        self.prepare_for("labels", "shapes")
+        self.prepare_for(Labels, Shapes)
         self._growing = QTimer(self)
         self._growing.timeout.connect(self._search_as_it_grows)
 
-        form = self.form
-        self.folder_name = Text("None chosen")
+        ask = partial(dialogs.ask_folder, self, "Choose a folder to search")
+        tip = "The folder to index and search."
+        self.folder = PathPicker("Choose…", ask, empty="None chosen", key="Alt+O", mode="d", tooltip=tip)
         self.update_button = button(
             "Update", "Index what is new or changed in the folder.", self._update, key="Alt+U"
         )
-        self.folder_button = button(
-            "Choose…", "Choose the folder to index and search.", self._ask_folder, key="Alt+O"
-        )
-        self.folder_button.setFixedWidth(SIDE_BUTTON_WIDTH)
-        form.add("Folder", row(self.folder_name, self.update_button, self.folder_button, stretch=0))
+        tip = "Search a few pictures that scikit-image ships."
         self.sample_button = button(
-            "Try the sample folder",
-            "Search a few pictures that scikit-image ships.",
-            self._try_sample,
-            main=True,
+            "Try the sample folder", tip, partial(self._begin, sample_folder), role="main"
         )
-        form.add_wide(self.sample_button)
-        self.controls = QueryControls(self)
-        self.summary = form.add_wide(Text())
-        self.summary.setStyleSheet("font-weight: bold;")
-        self.grid = form.add_wide(HitGrid(self), grows=True)
-        self.more_button = button(
-            "More like this", "Search from the selected hit's face.", self._more, key="Alt+R", main=True
-        )
+        self.summary, self.grid = Text("font-weight: bold;"), HitGrid(self)
+        tip = "Search from the selected hit's face."
+        self.more_button = button("More like this", tip, self._more, key="Alt+R", role="main")
         self.export_button = button("Export CSV…", "Save every hit as a table.", self._export, key="Alt+E")
-        form.add_wide(row(self.more_button, self.export_button))
-        self._skipped_form = form.add_folded("Skipped files")
-        self.skipped = self._skipped_form.add_wide(QPlainTextEdit())
-        self.skipped.setReadOnly(True)
-        self.skipped.setFixedHeight(90)
+        self.skipped = TextEdit(tooltip="The files that are not in the index, and why.")
+        self.skipped.read_only, self.skipped.max_height = True, 90
+        self._skipped_fold = fold("Skipped files", self.skipped)
+        self.lay_out(
+            *(
+                row(self.folder, self.update_button, label="Folder", stretch=0),
+                self.sample_button,
+                *self.query_parts,
+            ),
+            *(self.summary, self.grid, row(self.more_button, self.export_button), self._skipped_fold),
+            grows=[self.grid],
+        )
 
-        self.controls.changed.connect(self._search)
+        self.folder.changed.connect(lambda folder: self._begin(lambda: folder) if folder else None)
+        self.query_changed.connect(self._search)
         self.grid.hit_clicked.connect(self._open)
         self.update_button.hide()
         self._show_skipped([])
         self._show_nothing(_EMPTY)
-
-    def use_folder(self, folder: Path) -> None:
-        """Search what is indexed of ``folder`` at once, while its index is brought up to date."""
-        self._begin(lambda: folder)
-
-    def _ask_folder(self) -> None:
-        if folder := dialogs.ask_folder(self, "Choose a folder to search"):
-            self.use_folder(folder)
-
-    def _try_sample(self) -> None:
-        self._begin(sample_folder)
 
     def _begin(self, folder: Callable[[], Path]) -> None:
         self.run(
@@ -105,8 +92,8 @@ class FindWidget(Panel):
     def _use_index(self, index: Index) -> None:
         self.index = index
         self.jobs.stop("main")
-        self.folder_name.setText(index.folder.name or str(index.folder))
-        self.folder_name.setToolTip(tooltip(f"{index.folder}\nIndex: {index.path}"))
+        with self.folder.changed.blocked():
+            self.folder.value = index.folder
         self.sample_button.hide()
         self.update_button.show()
         self._show_nothing("Pictures appear here as they are indexed.")
@@ -146,17 +133,16 @@ class FindWidget(Panel):
         lines = [str(file) for file in sorted(skipped, key=lambda file: not file.failed)[:_SKIPPED_LISTED]]
         if len(skipped) > len(lines):
             lines.append(f"The command napari-skin index lists all {len(skipped):,}.")
-        self.skipped.setPlainText("\n".join(lines))
-        self._skipped_form.set_title(f"Skipped files: {len(skipped):,}")
-        self._skipped_form.toggle.setChecked(False)
-        self._skipped_form.toggle.setVisible(bool(skipped))
+        self.skipped.native.setPlainText("\n".join(lines))
+        self._skipped_fold.setText(f"Skipped files: {len(skipped):,}")
+        self._skipped_fold.setHidden(not skipped)
 
     def _search(self) -> None:
         index = self.index
         if index is None or not index.path.exists() or not index.path.stat().st_size:
             return
         try:
-            query = self.controls.query()
+            query = self.query()
         except SkinError as error:
             self.jobs.stop("main")
             self._show_nothing(str(error))
@@ -177,16 +163,16 @@ class FindWidget(Panel):
             self._show_nothing(
                 "No picture matches." if total else "No picture of this folder is indexed yet."
             )
-        self.summary.setText(f"{len(results):,} of {total:,} pictures" if total else "")
+        self.summary.value = f"{len(results):,} of {total:,} pictures" if total else ""
 
     def _show_nothing(self, why: str) -> None:
-        self.grid.show_message(why)
-        self.summary.setText("")
+        self.grid.show_results(None, None, {}, why)
+        self.summary.value = ""
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
-        self.more_button.setEnabled(bool(self.grid.selected and self.grid.selected.face))
-        self.export_button.setEnabled(bool(self.grid.results))
+        self.more_button.enabled = bool(self.grid.selected and self.grid.selected.face)
+        self.export_button.enabled = bool(self.grid.results)
 
     def _open(self, hit: Hit) -> None:
         self._enable_buttons()
@@ -195,9 +181,9 @@ class FindWidget(Panel):
     def _show_hit(self, hit: Hit, pixels: Array) -> None:
         photo = add_hit(self.viewer, hit, pixels)
         self.run(
-            lambda _: judge(segment_photo(photo, segment, False), load_model(FACE_MODEL)),
-            lambda judged: (
-                photo.layer is self._current.layer and add_segments(self.viewer, judged, DEFAULT_VIEW)
+            lambda _: score_segments(segment_photo(photo, segment, False), load_model(FACE_MODEL)),
+            lambda scored: (
+                photo.layer is self._current.layer and add_segments(self.viewer, scored, DEFAULT_VIEW)
             ),
             doing="Segmenting",
             lane="open",
@@ -205,11 +191,11 @@ class FindWidget(Panel):
 
     def _more(self) -> None:
         if hit := self.grid.selected:
-            self.controls.set_example(as_example(hit), f"Face in {hit.path.name}")
+            self.set_example(hit, f"Face in {hit.path.name}")
 
     def _on_canvas_click(self, position: tuple[float, ...], modifiers: frozenset[str]) -> None:
         for layer in reversed(self.viewer.layers):
-            if is_photograph(layer) and layer.visible:
+            if is_photo_layer(layer) and layer.visible:
                 photo = Photo.of(self.viewer, layer)
                 if (point := photo.pixel_at(position)) is not None:
                     self._pick(photo, point)
@@ -220,18 +206,15 @@ class FindWidget(Panel):
             if photo.layer in self.viewer.layers:
                 mark_example(self.viewer, photo, picked)
             kind = "Face" if isinstance(picked, Face) else "Region"
-            self.controls.set_example(as_example(picked), f"{kind} in {photo.layer.name}")
+            self.set_example(picked, f"{kind} in {photo.layer.name}")
 
         self.run(
             lambda _: example_at(photo.pixels, point), use, doing="Looking at the example", lane="example"
         )
 
     def _export(self) -> None:
-        results = self.grid.results
-        if results and (path := dialogs.ask_save(self, "Export the hits", "hits.csv", "CSV (*.csv)")):
-            self.run(
-                lambda _: write_hits(results.hits().values(), path, overwrite=True),
-                lambda _: self.say(f"Saved {path}."),
-                doing="Exporting",
-                lane="export",
+        if results := self.grid.results:
+            write = partial(write_hits, overwrite=True)
+            self.save_as(
+                "Export the hits", "hits.csv", CSV, lambda path: write(results.hits().values(), path)
             )

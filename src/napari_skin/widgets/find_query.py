@@ -1,164 +1,139 @@
 """The controls that say what "Find faces" looks for."""
 
-from qtpy.QtCore import QObject, Qt, Signal
-from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QCheckBox, QColorDialog, QLabel, QSpinBox
+from typing import Any
 
-from napari_skin.faces.settings import DEFAULT_METHOD, FACE_MODEL
-from napari_skin.layers.shelf import shelf_of
-from napari_skin.retrieval.query import Example, Query
-from napari_skin.retrieval.settings import MEMORY, Rank
-from napari_skin.widgets.kit.controls import (
-    SIDE_BUTTON_WIDTH,
-    Choice,
-    Slider,
-    Text,
-    button,
-    check_box,
-    row,
-    tooltip,
-)
+from magicgui.widgets import CheckBox, RangeSlider, SpinBox
+from napari.components import ViewerModel
+from qtpy.QtCore import Signal
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QColorDialog, QLabel
+from superqt import QLabeledRangeSlider
+
+from napari_skin.colorimetry import srgb
+from napari_skin.defaults import FACE_MODEL, MEMORY, Rank
+from napari_skin.retrieval.hits import Hit
+from napari_skin.retrieval.query import Example, ExampleLike, Query, as_example
+from napari_skin.widgets.kit.controls import Choice, Slider, Text, button
+from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import ModelPicker
+from napari_skin.widgets.kit.pickers import FACE_METHODS, ModelPicker
 
 _ALIKE_IN_COLOUR, _ALIKE_IN_SCALE = 0.3, 1.3
-_ANY, _EXACTLY, _AT_LEAST = range(3)
+_RANKS = {"Skin colour": "similarity", "Face size": "scale", "Number of faces": "count"}
+_COUNT_RULES = {"Any number": "any", "Exactly": "exactly", "At least": "at least"}
 
 
-class Range:
-    """Two boxes, which filter nothing while they stand at their ends."""
+class QueryPanel(Panel):
+    """The half of the widget that makes a `Query`. Its ``query_parts`` are for the other half to lay out."""
 
-    def __init__(self, lowest: int, highest: int, tip: str) -> None:
-        self.low, self.high = (_whole_number(lowest, highest, start, tip) for start in (lowest, highest))
-        between = QLabel("to")
-        between.setFixedWidth(16)
-        self.control = row(self.low, between, self.high)
-        self.control.setToolTip(tooltip(tip))
+    query_changed = Signal()
 
-    @property
-    def value(self) -> tuple[int, int] | None:
-        low, high = sorted((self.low.value(), self.high.value()))
-        return None if (low, high) == (self.low.minimum(), self.high.maximum()) else (low, high)
-
-
-class QueryControls(QObject):
-    changed = Signal()
-
-    def __init__(self, panel: Panel) -> None:
-        super().__init__(panel)
-        self._panel, form = panel, panel.form
+    def __init__(self, viewer: ViewerModel) -> None:
+        super().__init__(viewer)
         self.example: Example | None = None
-        self.swatch, self.example_text = QLabel(), Text()
-        self.swatch.setFixedSize(22, 22)
-        self.colour_button = button("Colour…", "Use a colour as the example.", self._ask_colour)
-        self.colour_button.setFixedWidth(SIDE_BUTTON_WIDTH)
-        form.add("Example", row(self.swatch, self.example_text, self.colour_button, stretch=1))
-        ranks = {"Skin colour": "similarity", "Face size": "scale", "Number of faces": "count"}
-        self.rank = form.add("Rank by", Choice(ranks, "What puts a picture first."))
+        self._swatch, self.example_text = QLabel(), Text()
+        self._swatch.setFixedSize(22, 22)
+        self.colour_button = button("Colour…", "Use a colour as the example.", self._ask_colour, role="side")
+        self.rank = Choice(_RANKS, label="Rank by", tooltip="What puts a picture first.")
         tip = "Keep only pictures with this many faces."
-        self.count_rule = Choice({"Any number": _ANY, "Exactly": _EXACTLY, "At least": _AT_LEAST}, tip)
-        self.count = _whole_number(0, 99, 1, tip)
-        form.add("Faces", row(self.count_rule, self.count))
-        memory_tip = "The paper's m: 0 follows the example's colour, and 1 looks for skin in general."
-        self.memory = form.add("Memory m", Slider(0, 1, MEMORY["similarity"], memory_tip))
-
-        self.options = more = form.add_folded("Filters and options")
-        self.alike_in_colour = check_box(
-            "Skin colour", f"Keep faces with a similarity of {_ALIKE_IN_COLOUR} or more."
+        self.count_rule, self.faces = Choice(_COUNT_RULES, tooltip=tip), SpinBox(value=1, max=99, tooltip=tip)
+        tip = "Avrithis et al.'s m: 0 follows the example's colour, and 1 looks for skin in general."
+        self.memory = Slider(MEMORY["similarity"], (0, 1), label="Memory m", tooltip=tip)
+        tip = f"Keep faces with a similarity of {_ALIKE_IN_COLOUR} or more."
+        self.alike_in_colour = CheckBox(text="Skin colour", tooltip=tip)
+        tip = f"Keep faces within {_ALIKE_IN_SCALE} times the example's size."
+        self.alike_in_scale = CheckBox(text="Face size", tooltip=tip)
+        tip = "Keep faces whose apparent colour is nearest to these Monk swatches."
+        self.monk = RangeSlider(value=(1, 10), min=1, max=10, label="Monk", tooltip=tip)
+        tip = "Keep faces whose apparent ITA (D65) lies in this range, in degrees."
+        self.ita = RangeSlider(value=(-90, 90), min=-90, max=90, label="ITA", tooltip=tip)
+        for slider in (self.monk, self.ita):
+            slider.native.setEdgeLabelMode(QLabeledRangeSlider.EdgeLabelMode.NoLabel)
+        self.method = Choice(FACE_METHODS, label="Faces by", tooltip="How a face is told from other things.")
+        self.model = ModelPicker(self, FACE_MODEL)
+        alike = row(self.alike_in_colour, self.alike_in_scale, label="Alike in")
+        self.options = fold("Filters and options", alike, self.monk, self.ita, self.method, self.model.row)
+        self.query_parts = (
+            row(self._swatch, self.example_text, self.colour_button, label="Example", stretch=1),
+            *(self.rank, row(self.count_rule, self.faces, label="Faces"), self.memory, self.options),
         )
-        self.alike_in_scale = check_box(
-            "Face size", f"Keep faces within {_ALIKE_IN_SCALE} times the example's size."
-        )
-        more.add("Alike in", row(self.alike_in_colour, self.alike_in_scale))
-        self.monk = Range(1, 10, "Keep faces whose apparent colour is nearest to these Monk swatches.")
-        self.ita = Range(-90, 90, "Keep faces whose apparent ITA (D65) lies in this range, in degrees.")
-        more.add("Monk", self.monk.control)
-        more.add("ITA", self.ita.control)
-        methods = {"Appearance and colour": DEFAULT_METHOD, "Colour and shape (paper)": "colour"}
-        self.method = more.add("Faces by", Choice(methods, "How a face is told from other things."))
-        self.model = more.add("Model", ModelPicker(panel, FACE_MODEL))
 
-        self.rank.currentIndexChanged.connect(self._on_rank)
-        boxes = (self.count, self.monk.low, self.monk.high, self.ita.low, self.ita.high)
-        for signal in (
-            self.count_rule.currentIndexChanged,
-            self.method.currentIndexChanged,
-            self.alike_in_colour.toggled,
-            self.alike_in_scale.toggled,
-            self.memory.changed,
-            self.model.picked,
-            *(box.valueChanged for box in boxes),
+        self.rank.changed.connect(self._on_rank)
+        for control in (
+            self.count_rule,
+            self.faces,
+            self.memory,
+            alike,
+            self.monk,
+            self.ita,
+            self.method,
+            self.model,
         ):
-            signal.connect(self._on_change)
+            control.changed.connect(self._on_change)
         self.set_example(None, "Click a face in the viewer")
 
-    def set_example(self, example: Example | None, description: str) -> None:
-        self.example = example
-        colour = _as_qt(example).name() if example and example.colour else "transparent"
-        self.swatch.setStyleSheet(f"background: {colour}; border: 1px solid gray; border-radius: 3px;")
-        self.example_text.setText(description)
+    def set_example(self, given: ExampleLike | Hit | None, description: str = "") -> None:
+        """From anything that `Index.search` takes as an example."""
+        example = self.example = None if given is None else as_example(given)
+        self._swatch.setStyleSheet(
+            f"background: {self._colour('transparent')}; border: 1px solid gray; border-radius: 3px;"
+        )
+        self.example_text.value = description or self._colour("")
         if example is not None and not (example.area_share if self.rank.value == "scale" else example.colour):
             self.rank.value = "similarity" if example.colour else "scale"
         self._on_change()
 
     def query(self) -> Query:
         """Until there is an example, it lists the pictures with faces."""
-        example, rule = self.example, self.count_rule.value
-        rank: Rank = "count" if example is None else self.rank.value
-        any_face = rank == "count" and rule == _ANY
+        rank: Rank = "count" if self.example is None else self.rank.value
+        rule = self.count_rule.value
+        any_face = rank == "count" and rule == "any"
         return Query(
-            example=example,
+            example=self.example,
             rank=rank,
             memory=self.memory.value,
-            faces=1 if any_face else None if rule == _ANY else self.count.value(),
-            at_least=any_face or rule == _AT_LEAST,
-            min_similarity=_ALIKE_IN_COLOUR if _in_force(self.alike_in_colour) else None,
-            scale_within=_ALIKE_IN_SCALE if _in_force(self.alike_in_scale) else None,
-            ita=self.ita.value,
-            monk=self.monk.value,
+            faces=1 if any_face else None if rule == "any" else self.faces.value,
+            at_least=any_face or rule == "at least",
+            min_similarity=_ALIKE_IN_COLOUR
+            if self.alike_in_colour.enabled and self.alike_in_colour.value
+            else None,
+            scale_within=_ALIKE_IN_SCALE
+            if self.alike_in_scale.enabled and self.alike_in_scale.value
+            else None,
+            ita=_narrowed(self.ita),
+            monk=_narrowed(self.monk),
             method=self.method.value,
-            model=shelf_of(self._panel.viewer).get(self.model.name),
+            model=self.model.model,
         )
 
     def _on_rank(self) -> None:
         self.memory.show_value(MEMORY[self.rank.value])
-        if self.rank.value == "count" and self.count_rule.value == _ANY:
-            self.count_rule.value = _EXACTLY
+        if self.rank.value == "count" and self.count_rule.value == "any":
+            self.count_rule.value = "exactly"
         self._on_change()
 
     def _on_change(self) -> None:
-        has_colour = bool(self.example and self.example.colour)
-        self.count.setEnabled(self.count_rule.value != _ANY)
-        self.alike_in_colour.setEnabled(has_colour)
-        self.alike_in_scale.setEnabled(bool(self.example and self.example.area_share))
-        by_size_alone = (
-            self.rank.value == "scale"
-            and self.method.value != "colour"
-            and not self.alike_in_colour.isChecked()
+        has_colour = self.alike_in_colour.enabled = bool(self.example and self.example.colour)
+        self.alike_in_scale.enabled = bool(self.example and self.example.area_share)
+        self.faces.enabled = self.count_rule.value != "any"
+        heeds_colour = (
+            self.rank.value != "scale" or self.method.value == "colour" or self.alike_in_colour.value
         )
-        self.memory.setEnabled(has_colour and not by_size_alone)
-        self.changed.emit()
+        self.memory.enabled = has_colour and heeds_colour
+        self.query_changed.emit()
+
+    def _colour(self, otherwise: str) -> str:
+        return srgb.to_hex([self.example.colour])[0] if self.example and self.example.colour else otherwise
 
     def _ask_colour(self) -> None:
-        start = _as_qt(self.example) if self.example and self.example.colour else QColor("#a07e56")
-        colour = QColorDialog.getColor(start, self._panel, "The skin colour to look for")
-        if colour.isValid():
-            self.set_example(Example((colour.redF(), colour.greenF(), colour.blueF())), colour.name())
+        if (
+            colour := QColorDialog.getColor(
+                QColor(self._colour("#a07e56")), self, "The skin colour to look for"
+            )
+        ).isValid():
+            self.set_example(colour.name())
 
 
-def _in_force(box: QCheckBox) -> bool:
-    return box.isEnabled() and box.isChecked()
-
-
-def _as_qt(example: Example) -> QColor:
-    return QColor.fromRgbF(*example.colour or ())
-
-
-def _whole_number(lowest: int, highest: int, value: int, tip: str) -> QSpinBox:
-    box = QSpinBox()
-    box.setRange(lowest, highest)
-    box.setValue(value)
-    box.setKeyboardTracking(False)
-    box.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    box.setToolTip(tooltip(tip))
-    return box
+def _narrowed(slider: RangeSlider) -> Any:
+    """A range filters nothing while it stands at its ends."""
+    return None if tuple(slider.value) == (slider.min, slider.max) else tuple(slider.value)

@@ -4,19 +4,22 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qtpy.QtGui import QColor, QIcon, QPixmap
+import numpy as np
+from magicgui.widgets import CheckBox
+from napari.components import ViewerModel
+from napari.layers import Labels
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
+from napari_skin.colorimetry import srgb
 from napari_skin.labelling.classes import CLASS_COLOURS, CLASS_NAMES, NOT_SKIN, SKIN, UNLABELLED
 from napari_skin.labelling.growing import TOLERANCE, grow_window
 from napari_skin.labelling.records import LABELS, Growth, Seed
-from napari_skin.layers.handles import Viewer
-from napari_skin.layers.labelling import add_skin_labels, find_skin_labels, labels_keeper
+from napari_skin.layers.labelling import add_skin_labels, find_skin_labels, labels_reader, labels_saver
 from napari_skin.layers.labelling_seeds import SOFT_MASK_ROLE, Grown, SeedPainter, add_soft_mask, grow, soften
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.results import remove_results
-from napari_skin.layers.work import work_of
-from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, Slider, button, check_box, row
+from napari_skin.widgets.kit.controls import Choice, Slider, button, swatch
+from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import PhotoPicker
 from napari_skin.widgets.kit.work import SavedWorkRows
@@ -28,7 +31,7 @@ _SUBTRACT = "Shift"
 
 
 class LabelWidget(Panel):
-    def __init__(self, napari_viewer: Viewer) -> None:
+    def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self._photo: Photo | None = None
         self._painter: SeedPainter | None = None
@@ -37,52 +40,56 @@ class LabelWidget(Panel):
         self._releases: list[Callable[[], object]] = []
         self.on_canvas_click(self._on_click)
         self.on_front(self._prepare)
-        self.prepare_for("labels")
+        self.prepare_for(Labels)
         self.at_close(partial(_release, self._releases))
 
-        form = self.form
-        self.photo = form.add("Photograph", PhotoPicker(self))
-        self.label_class = Choice(
-            {name.capitalize(): value for value, name in CLASS_NAMES.items()},
-            "What a click or the brush labels.",
-        )
-        for position, colour in enumerate(CLASS_COLOURS.values()):
-            swatch = QPixmap(12, 12)
-            swatch.fill(QColor(*colour))
-            self.label_class.setItemIcon(position, QIcon(swatch))
-        self.switch_button = button("Switch", "Switch between skin and not skin.", self._switch, key="Alt+X")
-        self.switch_button.setFixedWidth(SIDE_BUTTON_WIDTH)
-        form.add("Label as", row(self.label_class, self.switch_button, stretch=0))
+        self.photo = PhotoPicker(self)
+        classes = {name.capitalize(): value for value, name in CLASS_NAMES.items()}
+        self.label_class = Choice(classes, tooltip="What a click or the brush labels.")
+        switch = button("Switch", "Switch between skin and not skin.", self._switch, key="Alt+X", role="side")
         tip = "How far a colour may be from the one that you click. Moving this grows the last click again."
-        self.tolerance = form.add("Tolerance", Slider(0, 50, TOLERANCE, tip, decimals=1, limits=(0, 450)))
-        reaches = {"Connected region": True, "Whole picture": False}
-        tip = (
-            "The paper's “Color+Object” keeps what touches the click; its “Color” takes the colour anywhere."
+        self.tolerance = Slider(
+            TOLERANCE, (0, 50), limits=(0, 450), decimals=1, label="Tolerance", tooltip=tip
         )
-        self.reach = form.add("Grow over", Choice(reaches, tip))
-        self.options = form.add_folded()
+        tip = "Zeng and Luo's “Color+Object” keeps what touches the click; their “Color” takes it anywhere."
+        self.connected = Choice(
+            {"Connected region": True, "Whole picture": False}, label="Grow over", tooltip=tip
+        )
         tip = "The CIE76 colour difference, which follows the eye, or the distance in 8-bit RGB levels."
-        self.distance = self.options.add("Distance", Choice({"CIELAB": "cielab", "RGB": "rgb"}, tip))
+        self.distance = Choice({"CIELAB": "cielab", "RGB": "rgb"}, label="Distance", tooltip=tip)
         tip = "Show the last click's 8-bit mask as a layer: 0 at its colour, and 255 at the tolerance."
-        self.soft_mask = self.options.add("", check_box("Show soft mask", tip))
+        self.soft_mask = CheckBox(text="Show soft mask", tooltip=tip)
+        self.options = fold("Options", self.distance, self.soft_mask)
         self.work = SavedWorkRows(self, self.photo, LABELS)
+        self.use_work = self.work.use
         self.browser = FolderBrowser(self, self._prepare)
+        self.folder, self.files = self.browser.folder, self.browser.files
+        self.lay_out(
+            *(self.photo.row, row(self.label_class, switch, label="Label as", stretch=0)),
+            *(self.tolerance, self.connected, self.options, *self.work.parts, *self.browser.parts),
+            grows=[self.files],
+        )
+        for position, colour in enumerate(srgb.to_hex(np.divide(list(CLASS_COLOURS.values()), 255))):
+            self.label_class.native.setItemIcon(position, swatch(colour))
+
         self.work.restored.connect(self._take_up)
         self.work.saved.connect(self.browser.mark_labelled)
-
         self.photo.picked.connect(self._on_photo)
         self.photo.altered.connect(self._on_photo)
-        self.label_class.currentIndexChanged.connect(self._on_class)
-        self.tolerance.changed.connect(self._regrow)
-        self.reach.currentIndexChanged.connect(self._regrow)
-        self.distance.currentIndexChanged.connect(self._regrow)
-        self.soft_mask.toggled.connect(self._update_soft_mask)
+        self.label_class.changed.connect(self._on_class)
+        for control in (self.tolerance, self.connected, self.distance):
+            control.changed.connect(self._regrow)
+        self.soft_mask.changed.connect(self._update_soft_mask)
         self.jobs.changed.connect(self._on_jobs)
         self.listen(self.viewer.layers.events.removed, self._on_removed)
         self._on_photo()
+        self.work.refresh()
+        self.browser.update_controls()
 
     def _growth(self) -> Growth:
-        return Growth(tolerance=self.tolerance.value, connected=self.reach.value, metric=self.distance.value)
+        return Growth(
+            tolerance=self.tolerance.value, connected=self.connected.value, metric=self.distance.value
+        )
 
     def _on_photo(self) -> None:
         self._photo = None if self.photo.layer is None else self.photo.photo()
@@ -99,12 +106,7 @@ class LabelWidget(Panel):
         """Have the kernels compiled before the first click."""
         if (photo := self._photo) is not None:
             self._take_up()
-            self.run(
-                lambda _: grow_window(photo.pixels[:1, :1], (0, 0)),
-                lambda _: None,
-                doing="Preparing",
-                lane="prepare",
-            )
+            self.run(lambda _: grow_window(photo.pixels[:1, :1], (0, 0)), doing="Preparing", lane="prepare")
 
     def _take_up(self) -> None:
         layer = None if self._photo is None else find_skin_labels(self.viewer, self._photo.layer)
@@ -116,16 +118,16 @@ class LabelWidget(Panel):
         _release(self._releases)
         self._painter = painter
         if painter is not None:
-            layer, keeper = painter.layer, labels_keeper(painter.layer)
+            layer, saver = painter.layer, labels_saver(painter.layer)
             layer.events.selected_label.connect(self._on_selected_label)
             self._releases += [
                 painter.close,
                 partial(layer.events.selected_label.disconnect, self._on_selected_label),
             ]
-            if any(keeper.seeds.values()):
-                growth = keeper.growth
+            if any(saver.seeds.values()):
+                growth = saver.growth
                 self.tolerance.show_value(growth.tolerance)
-                self.reach.value, self.distance.value = growth.connected, growth.metric
+                self.connected.value, self.distance.value = growth.connected, growth.metric
             self._on_class()
 
     def _on_click(self, position: tuple[float, ...], modifiers: frozenset[str]) -> None:
@@ -138,12 +140,10 @@ class LabelWidget(Panel):
         self._grow_clicks()
 
     def _grow_clicks(self) -> None:
-        waiting = list(self._clicks)
-        unopened = {photo for photo, _ in waiting if find_skin_labels(self.viewer, photo.layer) is None}
+        waiting = [(photo, seed, labels_reader(self.viewer, photo)) for photo, seed in self._clicks]
 
         def work(_: object) -> list[tuple[Grown, Array | None]]:
-            saved = {photo: work_of(photo.layer).saved(photo).read(LABELS) for photo in unopened}
-            return [(grow(photo, seed), saved.get(photo)) for photo, seed in waiting]
+            return [(grow(photo, seed), read_saved()) for photo, seed, read_saved in waiting]
 
         def show(results: list[tuple[Grown, Array | None]]) -> None:
             for grown, saved in results:
@@ -181,7 +181,7 @@ class LabelWidget(Panel):
 
     def _update_soft_mask(self) -> None:
         last = self._painter and self._painter.last
-        if not self.soft_mask.isChecked():
+        if not self.soft_mask.value:
             self.jobs.stop("soft mask")
             if self._photo is not None:
                 remove_results(self.viewer, self._photo.layer, SOFT_MASK_ROLE)

@@ -1,123 +1,132 @@
 """Stepping through a folder's photographs in the "Label skin" widget."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from magicgui.widgets import Select
+from napari.layers import Layer
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QListWidget
+from qtpy.QtWidgets import QAbstractItemView
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.labelling.folders import photographs_to_label
 from napari_skin.labelling.records import LABELS, labelled_names
 from napari_skin.labelling.work import SavedWork
+from napari_skin.layers.autosave import save_all, savers
 from napari_skin.layers.current import current_of
-from napari_skin.layers.handles import Layer
-from napari_skin.layers.keeping import keepers
 from napari_skin.layers.labelling import add_skin_labels
+from napari_skin.layers.marks import is_photo_layer
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import remove_layers, results_of
-from napari_skin.layers.work import FOLDER_KEY, keepers_of, work_of
+from napari_skin.layers.work import FOLDER_KEY, savers_of, work_of
 from napari_skin.photos.reading import read_image
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Text, button, row, tooltip
+from napari_skin.widgets.kit.controls import PathPicker, Text, button
+from napari_skin.widgets.kit.layout import row
 from napari_skin.widgets.kit.panel import Panel
 
 _LABELLED, _NOT_YET = "\N{BLACK CIRCLE}", "\N{WHITE CIRCLE}"
 
 
-@dataclass(frozen=True)
-class _Listing:
-    folder: Path
-    paths: list[Path]
-    labelled: set[Path]
+class FileList(Select):
+    """Its value is one path. magicgui's own way of filling a list is quadratic."""
+
+    paths: Sequence[Path] = ()
+
+    @property
+    def value(self) -> Any:
+        return self.paths[at] if (at := self.native.currentRow()) >= 0 else None
+
+    @value.setter
+    def value(self, path: Any) -> None:
+        self.native.setCurrentRow(self.paths.index(Path(path).absolute()))
+
+    def reset_choices(self, *_: Any) -> None:
+        """Only listing a folder changes them."""
 
 
 class FolderBrowser:
-    """Adds its rows to a panel's form, and keeps one of the folder's photographs open at a time."""
+    """Its `parts` go in a panel. It keeps one of the folder's photographs open at a time."""
 
     def __init__(self, panel: Panel, on_opened: Callable[[], object]) -> None:
         self._panel, self._on_opened = panel, on_opened
-        self._listing = _Listing(Path(), [], set())
+        self._root, self._labelled = Path(), set[Path]()
         self._opened: Layer | None = None
         """The layer that the last step added, and that the next one takes away."""
-        self.folder_button = button("Folder…", "Label a folder's photographs one after another.", self._ask)
+        ask = partial(dialogs.ask_folder, panel, "Choose a folder of photographs")
+        tip = "Label a folder's photographs one after another."
+        self.folder = PathPicker("Folder…", ask, empty="None chosen", mode="d", label="Browse", tooltip=tip)
         self.previous_button = button(
-            "Previous", "The previous photograph.", lambda: self._step(-1), key="Alt+B"
+            "Previous", "The previous photograph.", partial(self._step, -1), key="Alt+B"
         )
         self.next_button = button(
-            "Next", "The next photograph.", lambda: self._step(1), key="Alt+R", main=True
+            "Next", "The next photograph.", partial(self._step, 1), key="Alt+R", role="main"
         )
-        panel.form.add_wide(row(self.folder_button, self.previous_button, self.next_button))
-        self.tally = panel.form.add_wide(Text())
-        self.list = QListWidget()
-        panel.form.add_wide(row(self.list), grows=True)
-        self.list.setToolTip(tooltip(f"The folder's photographs. {_LABELLED} marks those with saved labels."))
-        self.list.setUniformItemSizes(True)
-        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # or napari's tool keys would search the list
-        self.list.setMinimumHeight(60)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(self._open)
-        self._update_controls()
+        self.tally = Text()
+        self.files = FileList(tooltip=f"The folder's photographs. {_LABELLED} marks those with saved labels.")
+        self.parts = self.folder, row(self.previous_button, self.next_button), self.tally, self.files
+        view = self._view = self.files.native
+        view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        view.setUniformItemSizes(True)
+        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # or napari's tool keys would search the list
+        view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        view.currentRowChanged.connect(self._open)
+        self.folder.changed.connect(self._browse)
 
-    def browse(self, folder: Path) -> None:
+    def _browse(self, folder: Path | None) -> None:
         """List a folder, and open its first photograph that has no labels yet."""
 
-        def find(_: object) -> _Listing:
-            paths = photographs_to_label(folder)
-            labelled = {
-                home / name for home in {path.parent for path in paths} for name in labelled_names(home)
-            }
-            return _Listing(folder.absolute(), paths, labelled & {*paths})
+        def find(_: object) -> tuple[list[Path], set[Path]]:
+            paths = [] if folder is None else photographs_to_label(folder)
+            homes = {path.parent for path in paths}
+            return paths, {home / name for home in homes for name in labelled_names(home)} & {*paths}
 
-        def show(listing: _Listing) -> None:
-            self.list.clear()
-            self._listing = listing
-            self.list.addItems([self._text(path) for path in listing.paths])
-            self.list.setCurrentRow(
-                next((i for i, p in enumerate(listing.paths) if p not in listing.labelled), 0)
-            )
+        def show(found: tuple[list[Path], set[Path]]) -> None:
+            self._view.clear()
+            self._root, (self.files.paths, self._labelled) = Path(folder or "").absolute(), found
+            self._view.addItems([self._text(path) for path in found[0]])
+            self._view.setCurrentRow(next((i for i, path in enumerate(found[0]) if path not in found[1]), 0))
+            self.update_controls()
 
         self._panel.run(find, show, doing="Listing", lane="folder")
 
     def mark_labelled(self) -> None:
         """Mark the open photographs whose labels have been saved."""
-        listing = self._listing
         for layer in self._panel.viewer.layers:
             path = Path(layer.metadata.get(PATH_KEY, ""))
-            if path not in listing.labelled and path in listing.paths and work_of(layer).files(LABELS):
-                listing.labelled.add(path)
-                if item := self.list.item(listing.paths.index(path)):
-                    item.setText(self._text(path))
-                self._update_controls()
+            if path not in self._labelled and path in self.files.paths and work_of(layer).files(LABELS):
+                self._labelled.add(path)
+                self._view.item(self.files.paths.index(path)).setText(self._text(path))
+                self.update_controls()
+
+    def update_controls(self) -> None:
+        at, count = self._view.currentRow(), self._view.count()
+        self.files.visible, self.previous_button.enabled, self.next_button.enabled = (
+            count > 0,
+            at > 0,
+            at < count - 1,
+        )
+        self.tally.value = f"Photograph {at + 1:,} of {count:,}; {len(self._labelled):,} labelled" * bool(
+            count
+        )
 
     def _text(self, path: Path) -> str:
-        return f"{_LABELLED if path in self._listing.labelled else _NOT_YET} {path.relative_to(self._listing.folder)}"
-
-    def _ask(self) -> None:
-        if folder := dialogs.ask_folder(self._panel, "Choose a folder of photographs"):
-            self.browse(folder)
+        return f"{_LABELLED if path in self._labelled else _NOT_YET} {path.relative_to(self._root)}"
 
     def _step(self, by: int) -> None:
-        self.list.setCurrentRow(min(max(self.list.currentRow() + by, 0), self.list.count() - 1))
-
-    def _update_controls(self) -> None:
-        at, count, done = self.list.currentRow(), self.list.count(), len(self._listing.labelled)
-        self.list.setVisible(count > 0)
-        self.previous_button.setEnabled(at > 0)
-        self.next_button.setEnabled(at < count - 1)
-        self.tally.setText(f"Photograph {at + 1:,} of {count:,}; {done:,} labelled" if count else "")
+        self._view.setCurrentRow(min(max(self._view.currentRow() + by, 0), self._view.count() - 1))
 
     def _open(self, position: int) -> None:
-        self._update_controls()
+        self.update_controls()
         if position < 0:
             return
-        path, unsaved = self._listing.paths[position], keepers(self._panel.viewer)
+        path, unsaved = self.files.paths[position], savers(self._panel.viewer)
 
         def read(_: object) -> tuple[Array, SavedWork, Array | None]:
-            for keeper in unsaved:  # if this fails, the photograph that is open stays open
-                keeper.save()
+            save_all(unsaved)  # if this fails, the photograph that is open stays open
             saved = SavedWork(path, pixels := read_image(path))
             return pixels, saved, saved.read(LABELS)
 
@@ -125,27 +134,25 @@ class FolderBrowser:
 
     def _show(self, path: Path, pixels: Array, saved: SavedWork, saved_labels: Array | None) -> None:
         viewer, old = self._panel.viewer, self._opened
-        for keeper in keepers(viewer):  # edits made while the next photograph was read
-            keeper.save()
+        save_all(savers(viewer))  # edits made while the next photograph was read
         self.mark_labelled()
-        layer = next((c for c in viewer.layers if c.metadata.get(PATH_KEY) == str(path)), None)
+        layer = next(
+            (c for c in filter(is_photo_layer, viewer.layers) if c.metadata.get(PATH_KEY) == str(path)), None
+        )
         if old is not layer:
             self._opened = None
             if old is not None and old in viewer.layers:
                 remove_layers(viewer, [*results_of(viewer, old), old])
         if layer is None:
-            with current_of(viewer).holding_still():
+            with current_of(viewer).frozen():
                 layer = self._opened = add_photograph(viewer, path, pixels)
                 work_of(layer).adopt(saved)
-        layer.metadata[FOLDER_KEY] = str(self._listing.folder)
+        layer.metadata[FOLDER_KEY] = str(self._root)
         current_of(viewer).choose(layer)
         photo = Photo.of(viewer, layer)
         own = work_of(layer).saved(photo)  # another, if the user had this photograph open already
-        labels = add_skin_labels(
-            viewer,
-            photo,
-            saved_labels if own is saved else own.read(LABELS, to_edit=not keepers_of(viewer, layer, LABELS)),
-        )
-        viewer.layers.selection.active = labels
+        if own is not saved:
+            saved_labels = own.read(LABELS, to_edit=not savers_of(viewer, layer, LABELS))
+        viewer.layers.selection.active = add_skin_labels(viewer, photo, saved_labels)
         viewer.reset_view()
         self._on_opened()

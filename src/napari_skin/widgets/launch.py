@@ -6,20 +6,19 @@ from typing import Any
 
 import napari
 
-from napari_skin.layers.handles import Viewer
 
-
-def launch(paths: Sequence[Path]) -> Viewer:
+def launch(paths: Sequence[Path]) -> napari.Viewer:
     """A viewer with "Skin probability" docked, which opens the photographs and shows their skin."""
     viewer = napari.Viewer(title="napari-skin")
-    _probability_widget(viewer).open(paths)
+    _probability_widget(viewer).photo.open(paths)
     return viewer
 
 
 def open_photographs() -> None:
     """File > Open photographs."""
-    _probability_widget(napari.current_viewer()).photo.button.click()
+    _probability_widget(napari.current_viewer()).photo.button.native.click()
 
 
-def _probability_widget(viewer: Viewer) -> Any:
+def _probability_widget(viewer: napari.Viewer | None) -> Any:
+    assert viewer is not None
     return viewer.window.add_plugin_dock_widget("napari-skin", "Skin probability")[1]

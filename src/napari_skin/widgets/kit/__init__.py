@@ -1,1 +1,1 @@
-"""The parts that every widget is made of, so that they look and behave alike."""
+"""What the widgets share, and magicgui and superqt lack."""

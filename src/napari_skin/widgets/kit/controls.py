@@ -1,199 +1,219 @@
-"""Small controls with the tooltips, sizes and text handling that all widgets share."""
+"""magicgui's controls, with the few habits that all the widgets want of them."""
 
 import html
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QHBoxLayout,
-    QLabel,
-    QPushButton,
-    QSizePolicy,
-    QSlider,
-    QWidget,
+from magicgui.widgets import (
+    ComboBox,
+    FileEdit,
+    FloatSlider,
+    FloatSpinBox,
+    Label,
+    LogSlider,
+    PushButton,
+    Select,
 )
+from magicgui.widgets.bases import ValuedContainerWidget
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QColor, QIcon, QKeySequence, QPixmap
+from qtpy.QtWidgets import QAbstractItemView, QAbstractSpinBox, QBoxLayout, QComboBox, QSizePolicy, QSlider
 
-SIDE_BUTTON_WIDTH = 76
-"""For a button at the end of a row, so that the rows line up."""
-
+RHO = "\N{GREEK SMALL LETTER RHO}"
 ANY_HEIGHT = 16777215
 """Qt's maximum for a widget that has none."""
 
+_SIDE_BUTTON_WIDTH, _LIST_ROW = 76, 20
 
-def tooltip(text: str) -> str:
+
+def rich_tip(text: str) -> str:
     """``text`` as a tooltip that wraps, and in which users' text stays text."""
     return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>"
 
 
-class Text(QLabel):
-    """A wrapping label that never reads its text as markup, and takes no room when it is empty."""
+def swatch(colour: str) -> QIcon:
+    (square := QPixmap(14, 14)).fill(QColor(colour))
+    return untinted(square)
 
-    def __init__(self, text: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWordWrap(True)
-        self.setMinimumWidth(40)  # or one long file name would widen the dock
-        self.setText(text)
 
-    def setText(self, text: str | None) -> None:
-        super().setText(text)
-        self.setMaximumHeight(ANY_HEIGHT if text else 0)
+def untinted(picture: QPixmap) -> QIcon:
+    """An icon that keeps its colours when it is selected."""
+    (icon := QIcon(picture)).addPixmap(picture, QIcon.Mode.Selected)
+    return icon
 
 
 def button(
-    text: str, tip: str, on_click: Callable[[], object], *, key: str = "", main: bool = False
-) -> QPushButton:
-    """``key``, such as "Alt+R", presses it while its widget is in front. The ``main`` button stands out."""
-    made = QPushButton(text)
-    made.setProperty("main", main)
+    text: str, tip: str, on_click: Callable[[], object] = tuple, *, key: str = "", role: str = ""
+) -> PushButton:
+    """``key``, such as "Alt+R", presses it while its widget is in front. Its ``role`` is "main" or "side"."""
+    native_key = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+    made = PushButton(text=text, tooltip=f"{tip} ({native_key})" if key else tip)
     made.clicked.connect(lambda: on_click())
-    if key:
-        made.setProperty("key", key)  # its panel sets the shortcut while it is in front
-        tip += f" ({QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)})"
-    made.setToolTip(tooltip(tip))
+    made.native.setProperty("key", key)
+    made.native.setProperty("main", role == "main")
+    if role == "side":
+        made.native.setFixedWidth(_SIDE_BUTTON_WIDTH)
     return made
 
 
-def check_box(text: str, tip: str, *, checked: bool = False) -> QCheckBox:
-    made = QCheckBox(text)
-    made.setToolTip(tooltip(tip))
-    made.setChecked(checked)
-    return made
+class Text(Label):
+    """A label that wraps, takes no room when it is empty, and reads no markup unless it is ``rich``."""
 
-
-def row(*parts: QWidget, stretch: int | None = None) -> QWidget:
-    """Controls side by side, sharing the width, or giving what is spare to the one at ``stretch``."""
-    made = QWidget()
-    layout = QHBoxLayout(made)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(6)
-    for position, part in enumerate(parts):
-        layout.addWidget(part, int(stretch in (None, position)))
-    return made
-
-
-class Choice(QComboBox):
-    """A drop-down list of labels, each standing for a value."""
-
-    def __init__(self, options: Mapping[str, Any], tip: str) -> None:
-        super().__init__()
-        self.setToolTip(tooltip(tip))
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.setMinimumContentsLength(6)
-        self._values: list[Any] = []
-        self.set_options(options)
+    def __init__(self, style: str = "", *, rich: bool = False, tooltip: str = "") -> None:
+        super().__init__(tooltip=tooltip)
+        self.native.setStyleSheet(f"QLabel {{ {style} }}")
+        self.native.setTextFormat(Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
+        self.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.native.setWordWrap(True)
+        self.native.setMinimumWidth(40)  # or one long file name would widen the dock
+        self.value = ""
 
     @property
-    def value(self) -> Any:
-        """None while the list is empty."""
-        return self._values[self.currentIndex()] if 0 <= self.currentIndex() < len(self._values) else None
+    def value(self) -> str:
+        return str(self.native.text())
 
     @value.setter
-    def value(self, value: Any) -> None:
-        self.setCurrentIndex(self._values.index(value))
-
-    def set_options(self, options: Mapping[str, Any]) -> None:
-        """Refill the list without a signal, keeping the value if it is still there."""
-        kept = self.value
-        blocked = self.blockSignals(True)
-        self.clear()
-        self._values = list(options.values())
-        self.addItems(list(options))
-        if kept in self._values:
-            self.value = kept
-        self.blockSignals(blocked)
+    def value(self, text: str) -> None:
+        self.native.setText(text)
+        self.native.setMaximumHeight(ANY_HEIGHT if text else 0)
 
 
-class Slider(QWidget):
-    """A slider beside a box for typing the value, which may go past the slider's ends to ``limits``."""
+class Choice(ComboBox):
+    """Labels that stand for values. If ``options`` is a function, `reset_choices` asks it again."""
 
-    changed = Signal(float)
-    _STEPS = 1000
+    def __init__(self, options: Mapping[str, Any] | Callable[[], Mapping[str, Any]], **settings: Any) -> None:
+        self._options = options
+        super().__init__(**settings)
+        self.native.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.native.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.native.setMinimumContentsLength(6)
+
+    def reset_choices(self, *_: Any) -> None:
+        """magicgui's own loses the order, and the value of a layer that was renamed."""
+        kept, options = self.value, self._options() if callable(self._options) else self._options
+        if [(self.native.itemText(i), value) for i, value in enumerate(self.choices)] == list(
+            options.items()
+        ):
+            return
+        with self.changed.blocked():
+            self.choices = ()
+            self.choices = list(options.items())
+            if kept in self.choices:
+                self.value = kept
+        if self.value != kept:
+            self.changed.emit(self.value)
+
+
+class Slider(ValuedContainerWidget[float]):
+    """A slider beside a box for typing, which may go past the slider's ``ends`` to ``limits``."""
 
     def __init__(
         self,
-        lowest: float,
-        highest: float,
         value: float,
-        tip: str,
+        ends: tuple[float, float],
         *,
-        decimals: int = 2,
-        logarithmic: bool = False,
         limits: tuple[float, float] | None = None,
+        decimals: int = 2,
+        log: bool = False,
+        **settings: Any,
     ) -> None:
-        super().__init__()
-        self.setToolTip(tooltip(tip))
-        self._scale: Callable[[float], float] = math.log if logarithmic else float
-        self._unscale: Callable[[float], float] = math.exp if logarithmic else float
-        self._start, self._span = self._scale(lowest), self._scale(highest) - self._scale(lowest)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(0, self._STEPS)
-        self.slider.setSingleStep(10)
-        self.slider.setPageStep(100)
-        self.box = QDoubleSpinBox()
-        self.box.setDecimals(decimals)
-        self.box.setRange(*(limits or (lowest, highest)))
-        self.box.setKeyboardTracking(False)
-        self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
-        self.box.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
-        self.box.setStyleSheet("min-width: 44px; max-width: 44px; padding: 1px 4px;")
-        self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.slider, 1)
-        layout.addWidget(self.box)
-        self.slider.valueChanged.connect(self._on_slid)
-        self.box.valueChanged.connect(self._on_value)
-        # A box that kept the keys would take Ctrl+Z for its own text.
-        self.box.editingFinished.connect(lambda: self.box.hasFocus() and self.slider.setFocus())
+        self._ends, (least, most) = ends, limits or ends
+        self.slider = LogSlider(*ends, max_pos=1000) if log else FloatSlider(min=ends[0], max=ends[1])  # type: ignore[call-arg]
+        self.slider.native.findChild(QAbstractSpinBox).hide()
+        self.box = FloatSpinBox(min=least, max=most)
+        box = self.box.native
+        box.setDecimals(decimals)
+        box.setRange(least, most)
+        box.setKeyboardTracking(False)
+        box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        box.setStyleSheet("min-width: 44px; max-width: 44px; padding: 1px 4px;")
+        box.editingFinished.connect(box.clearFocus)  # or it would take Ctrl+Z for its own text
+        super().__init__(widgets=[self.box, self.slider], layout="horizontal", labels=False, **settings)
+        self.native.layout().setDirection(QBoxLayout.Direction.RightToLeft)
+        self.margins = (0, 0, 0, 0)
+        self.slider.changed.connect(self.set_value)
+        self.box.changed.connect(self._on_box)
         self.show_value(value)
 
-    @property
-    def value(self) -> float:
-        return self.box.value()
+    def get_value(self) -> float:
+        return float(self.box.value)
 
-    @value.setter
-    def value(self, value: float) -> None:
-        self.box.setValue(value)
+    def set_value(self, value: float) -> None:
+        self.box.value = value
 
     def show_value(self, value: float) -> None:
         """Set the value without a signal."""
-        blocked = self.blockSignals(True)
-        self.box.setValue(value)
-        self._on_value(self.value)
-        self.blockSignals(blocked)
+        with self.changed.blocked():
+            self.box.native.setValue(value)
+            self._on_box()
 
-    def _on_slid(self, step: int) -> None:
-        self.box.setValue(self._unscale(self._start + self._span * step / self._STEPS))
-
-    def _on_value(self, value: float) -> None:
-        if not self.slider.isSliderDown():
-            blocked = self.slider.blockSignals(True)
-            self.slider.setValue(round((self._scale(value) - self._start) / self._span * self._STEPS))
-            self.slider.blockSignals(blocked)
-        self.changed.emit(value)
+    def _on_box(self) -> None:
+        if not self.slider.native.findChild(QSlider).isSliderDown():
+            with self.slider.changed.blocked():
+                self.slider.value = min(max(self.value, self._ends[0]), self._ends[1])
+        self.changed.emit(self.value)
 
 
-class Facts(QLabel):
-    """Names and their values, in two columns."""
+class CheckList(Select):
+    """Names to tick. A click anywhere on a row ticks it."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.RichText)
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWordWrap(True)
-
-    def show_facts(self, facts: Mapping[str, str]) -> None:
-        cell = '<td style="padding: 1px 12px 1px 0">{}</td>'.format
-        rows = (
-            f"<tr>{cell(html.escape(name))}{cell(html.escape(text))}</tr>" for name, text in facts.items()
+    def __init__(self, most_rows: int = 3, **settings: Any) -> None:
+        self._most_rows, self._by_user = most_rows, dict[str, bool]()
+        self._shown: list[str] = []
+        super().__init__(**settings)
+        self.native.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
+        self.native.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.native.setStyleSheet(
+            f"QListWidget::item {{ height: {_LIST_ROW}px; margin: 0; padding: 0 2px; background: none; }}"
         )
-        self.setText(f"<table>{''.join(rows)}</table>" if facts else "")
+        self.changed.connect(self._on_change)
+
+    def reset_choices(self, *_: Any) -> None:
+        """Only `offer` changes them."""
+
+    def offer(self, names: Sequence[str], ticked: Collection[str]) -> None:
+        """Refill without a signal. What the user has not ticked or unticked follows ``ticked``."""
+        with self.changed.blocked():
+            self.choices = ()
+            self.choices = list(names)
+            self._shown = self.value = [name for name in names if self._by_user.get(name, name in ticked)]
+        self._on_change()
+        self.native.setFixedHeight(_LIST_ROW * max(1, min(len(names), self._most_rows)) + 6)
+
+    def _on_change(self) -> None:
+        before, self._shown = set(self._shown), self.value
+        self._by_user |= {name: name not in before for name in before.symmetric_difference(self._shown)}
+        for item in map(self.native.item, range(len(self))):
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
+            item.setCheckState(Qt.CheckState.Checked if item.isSelected() else Qt.CheckState.Unchecked)
+
+
+class PathPicker(FileEdit):
+    """A file or folder. A typed one counts once it is whole, and an empty one is None."""
+
+    def __init__(
+        self, text: str, ask: Callable[[], Path | None], *, empty: str, key: str = "", **settings: Any
+    ) -> None:
+        super().__init__(nullable=True, **settings)
+        self.choose_btn.hide()
+        choose = button(text, self.tooltip or "", lambda: self._take(ask()), key=key, role="side")
+        self.native.layout().addWidget(choose.native)
+        self.button, line = choose, self.line_edit.native
+        line.setPlaceholderText(empty)
+        line.setClearButtonEnabled(True)
+        self.line_edit.changed.disconnect()
+        self.line_edit.changed.connect(lambda text: None if text and line.isModified() else self._announce())
+        line.editingFinished.connect(lambda: self._announce() if line.isModified() else None)
+
+    def _take(self, path: Path | None) -> None:
+        if path is not None:
+            with self.line_edit.changed.blocked():
+                self.value = path.absolute()
+            self._announce()
+
+    def _announce(self) -> None:
+        self.line_edit.native.setModified(False)
+        self.changed.emit(self.value)

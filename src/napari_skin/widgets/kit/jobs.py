@@ -1,6 +1,5 @@
 """Work off the main thread, where only the newest request counts."""
 
-import gc
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 from qtpy.QtCore import QObject, Qt, Signal
 
 from napari_skin.runtime import first_use
-from napari_skin.runtime.progress import Progress
+from napari_skin.types import Progress
 
 _SECONDS_BETWEEN_REPORTS = 0.3  # each report has Qt compose the whole window again
 
@@ -105,7 +104,6 @@ class Jobs(QObject):
 
         def on_compiling() -> None:
             job.compiles = True
-            gc.freeze()  # the compiler's garbage sets off full collections, each of which stops every thread
             self._call.emit(self._announce)
 
         first_use.watchers.append(on_compiling)
@@ -117,7 +115,6 @@ class Jobs(QObject):
         except Exception as error:
             deliver = partial(self.failed.emit, error)
         first_use.watchers.remove(on_compiling)
-        gc.unfreeze()
         if threading.main_thread().is_alive():
             self._call.emit(partial(self._finish, job, deliver))
 

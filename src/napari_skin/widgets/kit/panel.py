@@ -1,23 +1,36 @@
 """The base of every docked widget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from napari.components import ViewerModel
+from napari.layers import Labels, Shapes
 from napari.utils.notifications import notification_manager, show_error
 from napari.utils.theme import get_theme
 from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
-from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import QDockWidget, QFrame, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtGui import QIcon, QKeySequence
+from qtpy.QtWidgets import QDockWidget, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from superqt import QCollapsible
 
 from napari_skin.errors import SkinError
 from napari_skin.layers.clicks import ClickTool
-from napari_skin.layers.handles import Viewer, unwrap
-from napari_skin.layers.results import rehearse
-from napari_skin.runtime.progress import Progress
-from napari_skin.widgets.kit.form import Form
+from napari_skin.layers.marks import unwrap
+from napari_skin.layers.results import warm_up
+from napari_skin.photos.outputs import write_output
+from napari_skin.runtime.tables import encode_csv
+from napari_skin.types import Progress
+from napari_skin.widgets.kit import dialogs
+from napari_skin.widgets.kit.controls import rich_tip
 from napari_skin.widgets.kit.jobs import Job, Jobs
+from napari_skin.widgets.kit.layout import Part, column
 from napari_skin.widgets.kit.status import Status
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CSV = "CSV (*.csv)"
 
 Result = TypeVar("Result")
 
@@ -25,7 +38,9 @@ _STYLE = """
 QPushButton {{ padding: 5px 8px; }}
 QPushButton[main="true"]:enabled {{ background: {current}; color: {on_current}; font-weight: bold; }}
 QPushButton:disabled {{ background: {foreground}; color: {secondary}; }}
-QToolButton#fold {{ background: transparent; border: none; padding: 2px 0; }}
+QCollapsible > QPushButton {{ background: transparent; padding: 2px 0; icon-size: 10px; }}
+QRangeSlider {{ qproperty-barColor: {secondary}; }}
+QRangeSlider::handle:horizontal {{ background: {highlight}; width: 16px; margin: -5px 0; border-radius: 8px; }}
 QScrollArea {{ border: none; }}
 QProgressBar {{ border: none; background: {foreground}; }}
 QProgressBar::chunk {{ background: {current}; }}
@@ -33,16 +48,15 @@ QProgressBar::chunk {{ background: {current}; }}
 
 
 class Panel(QWidget):
-    """A scrolling `form` over a status line, with background jobs and a clean end.
+    """Scrolling magicgui controls over a status line, with background jobs and a clean end.
 
     When the dock or the viewer closes, jobs stop and everything given to `listen` or `at_close` is undone.
     """
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
         self.viewer = unwrap(viewer)
         self.jobs = Jobs()
-        self.form = Form()
         self.status = Status(self.jobs)
         self._closers: list[Callable[[], object]] = [self.jobs.close]
         self.in_front = self._was_behind = False
@@ -53,29 +67,29 @@ class Panel(QWidget):
         self.jobs.failed.connect(self.report)
         self.destroyed.connect(partial(_close, self._closers))
 
-        page = QWidget()
-        self._page = QVBoxLayout(page)
-        self._page.setContentsMargins(0, 0, 0, 0)
-        self._page.addWidget(self.form)
-        self._page.addStretch(1)
-        scroller = QScrollArea()
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.setMinimumWidth(340)
+        self.listen(self.viewer.events.theme, self._restyle)
+
+    def lay_out(self, *parts: Part, grows: Sequence[Part] = ()) -> None:
+        """Call it once, with what `column` takes."""
+        form, scroller, layout = column(*parts, grows=grows), QScrollArea(), QVBoxLayout(self)
+        form.native.layout().addStretch()
         scroller.setWidgetResizable(True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(page)
-        layout = QVBoxLayout(self)
+        scroller.setWidget(form.native)
         layout.setContentsMargins(8, 4, 8, 8)
         layout.addWidget(scroller, 1)
         layout.addWidget(self.status)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self.setMinimumWidth(340)
+        for child in self.findChildren(QWidget):
+            if tip := child.toolTip():
+                child.setToolTip(rich_tip(tip))
         self._restyle()
-        self.listen(self.viewer.events.theme, self._restyle)
 
     def run(
         self,
         work: Callable[[Progress], Result],
-        on_done: Callable[[Result], object],
+        on_done: Callable[[Result], object] = id,
         *,
         doing: str = "Working",
         lane: str = "main",
@@ -94,15 +108,27 @@ class Panel(QWidget):
     def is_open(self) -> bool:
         return bool(self._closers)
 
-    def prepare_for(self, *kinds: Literal["labels", "shapes"]) -> None:
+    def prepare_for(self, *kinds: type[Labels | Shapes]) -> None:
         """Pay for napari's first layer of each kind now, in the background."""
-        self.run(
-            lambda _: [rehearse(kind) for kind in kinds], lambda _: None, doing="Preparing", lane="rehearse"
+        self.run(lambda _: [warm_up(kind) for kind in kinds], doing="Preparing", lane="warm up")
+
+    def save_as(
+        self, title: str, suggestion: str, kinds: str, write: Callable[[Path], object], note: str = ""
+    ) -> None:
+        """Ask for a file, and write it in the background. The dialog has agreed to replace it."""
+        if path := dialogs.ask_save(self, title, suggestion, kinds):
+            self.run(
+                lambda _: write(path), lambda _: self.say(f"Saved {path}{note}."), doing="Saving", lane=title
+            )
+
+    def save_table(self, title: str, suggestion: str, table: Callable[[], "pd.DataFrame"]) -> None:
+        self.save_as(
+            title, suggestion, CSV, lambda path: write_output(path, encode_csv(table()), overwrite=True)
         )
 
     def say(self, message: str) -> None:
         """Put a sentence on the status line."""
-        self.status.message.setText(message)
+        self.status.message.value = message
 
     def report(self, error: Exception) -> None:
         """Tell the user of an error, here and as a notification."""
@@ -127,6 +153,11 @@ class Panel(QWidget):
         """Connect to a napari event until the widget closes."""
         emitter.connect(callback)
         self.at_close(partial(emitter.disconnect, callback))
+
+    def on_layers(self, callback: Callable[[], object]) -> None:
+        """Call ``callback`` whenever layers come, go, move or are renamed."""
+        for name in ("inserted", "removed", "reordered", "renamed"):
+            self.listen(getattr(self.viewer.layers.events, name), callback)
 
     def at_close(self, undo: Callable[[], object]) -> None:
         """``undo`` may run after Qt has deleted the controls, so it must not touch them."""
@@ -164,11 +195,8 @@ class Panel(QWidget):
 
     def event(self, event: QEvent | None) -> bool:
         kind = None if event is None else event.type()
-        if kind == QEvent.Type.Polish:
-            self._page.setStretch(0, int(self.form.has_growing_part))
-            self._page.setStretch(1, int(not self.form.has_growing_part))
         # napari closes a dock by taking the widget's parent away.
-        elif kind == QEvent.Type.Close or (kind == QEvent.Type.ParentChange and self.parent() is None):
+        if kind == QEvent.Type.Close or (kind == QEvent.Type.ParentChange and self.parent() is None):
             _close(self._closers)
         elif kind == QEvent.Type.ParentChange and isinstance(dock := self.parent(), QDockWidget):
             dock.visibilityChanged.connect(self._check_front)
@@ -197,8 +225,14 @@ class Panel(QWidget):
 
     def _restyle(self) -> None:
         theme = get_theme(self.viewer.theme)
-        colours = {name: getattr(theme, name).as_hex() for name in ("current", "foreground", "secondary")}
+        colours = {
+            name: getattr(theme, name).as_hex()
+            for name in ("current", "foreground", "secondary", "highlight")
+        }
         self.setStyleSheet(_STYLE.format(**colours, on_current=theme.text.as_hex()))
+        for folded in self.findChildren(QCollapsible):
+            folded.setExpandedIcon(QIcon(f"theme_{theme.id}:/down_arrow.svg"))
+            folded.setCollapsedIcon(QIcon(f"theme_{theme.id}:/right_arrow.svg"))
 
 
 def _close(closers: list[Callable[[], object]], *_: object) -> None:

@@ -1,187 +1,172 @@
-"""Choosing a layer or a model, from lists that follow the viewer."""
+"""Choosing the photograph and the model, from lists that follow the viewer."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QHBoxLayout, QWidget
+from magicgui.widgets import PushButton
+from napari.layers import Image, Layer
+from napari.utils.events import Event
+from psygnal import Signal
 
-from napari_skin.detection.detectors import Detector
+from napari_skin.arrays import Array
+from napari_skin.defaults import AUTOMATIC
+from napari_skin.errors import SkinError
 from napari_skin.layers.current import current_of
-from napari_skin.layers.handles import Layer
-from napari_skin.layers.marks import is_photograph
-from napari_skin.layers.photo import Photo
-from napari_skin.layers.shelf import add_model, shelf_of
-from napari_skin.models.names import AUTOMATIC
+from napari_skin.layers.marks import is_photo_layer
+from napari_skin.layers.opening import add_photograph, paths_to_open
+from napari_skin.layers.photo import Photo, Plane
+from napari_skin.layers.registry import add_model, models_of
+from napari_skin.models.base import SkinModel
+from napari_skin.models.cube import export_cube
+from napari_skin.photos.reading import read_image
+from napari_skin.photos.suffixes import PHOTO_SUFFIXES
+from napari_skin.runtime.batch import Failure, run_batch
+from napari_skin.types import Progress
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import SIDE_BUTTON_WIDTH, Choice, button
-from napari_skin.widgets.kit.opening import ask_and_open
+from napari_skin.widgets.kit.controls import RHO, Choice, button
+from napari_skin.widgets.kit.layout import row
 from napari_skin.widgets.kit.panel import Panel
 
+FACE_METHODS = {"The network": "appearance", "Colour and shape (Avrithis et al.)": "colour"}
 
-class LayerPicker(Choice):
-    """The viewer's layers that pass ``accepts``, top first. It follows the selection in the layer list."""
-
-    picked = Signal()
-    """Another layer, or none, is now the value."""
-
-    def __init__(
-        self, panel: Panel, accepts: Callable[[Layer], bool], tip: str, *, empty: str = "None open"
-    ) -> None:
-        super().__init__({}, tip)
-        self.setPlaceholderText(empty)
-        self._viewer, self._accepts = panel.viewer, accepts
-        self._announced: Layer | None = None
-        events = panel.viewer.layers.events
-        for emitter in (events.inserted, events.removed, events.reordered, events.renamed):
-            panel.listen(emitter, self.refresh)
-        panel.listen(panel.viewer.layers.selection.events.active, self._follow_selection)
-        self.currentIndexChanged.connect(self._announce)
-        self.refresh()
-        self._follow_selection()
-
-    def refresh(self) -> None:
-        self.set_options(
-            {layer.name: layer for layer in reversed(self._viewer.layers) if self._accepts(layer)}
-        )
-        if self.currentIndex() < 0 and self.count():
-            self.setCurrentIndex(0)
-        self._announce()
-
-    def _follow_selection(self) -> None:
-        active = self._viewer.layers.selection.active
-        if active in self._values:
-            self.value = active
-
-    def _announce(self) -> None:
-        if self.value is not self._announced:
-            self._announced = self.value
-            self.picked.emit()
+_PHOTOGRAPHS = f"Photographs ({' '.join(f'*{s} *{s.upper()}' for s in PHOTO_SUFFIXES)});;All files (*)"
 
 
-class _WithButton(QWidget):
-    def _lay_out(
-        self, choice: Choice, text: str, tip: str, on_click: Callable[[], object], key: str = ""
-    ) -> None:
-        self.button = button(text, tip, on_click, key=key)
-        self.button.setFixedWidth(SIDE_BUTTON_WIDTH)
-        self.setToolTip(choice.toolTip())
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(choice, 1)
-        layout.addWidget(self.button)
-
-
-class PhotoPicker(_WithButton):
-    """The photograph to work on, and a button that opens more."""
+class PhotoPicker(Choice):
+    """Its value is the current photograph's layer. Its ``row`` has a button that opens more."""
 
     picked = Signal()
-    """Another photograph, or none, is chosen."""
+    """Another photograph, or none, is current."""
     opened = Signal()
-    """The user has opened photographs with the button, and the last is chosen."""
+    """The user has opened photographs, and the last is current."""
     altered = Signal()
-    """The chosen photograph has new data, or the viewer shows another of its planes."""
+    """The current photograph has new data, or the viewer shows another of its planes."""
 
     def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._viewer = panel.viewer
-        self._watched: list[Any] = []
-        self._plane: tuple[int, ...] = ()
-        self._current = current_of(panel.viewer)
-        self.choice = Choice({}, "The photograph to work on, in every widget.")
-        self.choice.setPlaceholderText("None open")
-        self._lay_out(
-            self.choice,
-            "Open…",
-            "Open photographs, upright and in true colour.",
-            lambda: ask_and_open(panel, self.opened.emit),
-        )
-        self.choice.currentIndexChanged.connect(lambda: self._current.choose(self.choice.value))
-        events = panel.viewer.layers.events
-        for emitter in (events.inserted, events.removed, events.renamed):
-            panel.listen(emitter, self._list)
-        panel.listen(self._current.changed, self._on_picked)
+        self._panel, self._current = panel, current_of(panel.viewer)
+        self._watched: list[Image] = []
+        self._plane: Plane = ()
+        super().__init__(self._photographs, tooltip="The photograph to work on, in every widget.")
+        self.native.setPlaceholderText("None open")
+        self.button = button("Open…", "Open photographs, upright and in true colour.", self._ask, role="side")
+        self.row = row(self, self.button, label="Photograph", stretch=0)
+        self.changed.connect(self._current.choose)
+        panel.on_layers(self.reset_choices)
+        panel.listen(self._current.changed, self._on_current)
         panel.listen(panel.viewer.dims.events.point, self._on_step)
         panel.at_close(self._unwatch)
-        self._on_picked()
+        self._on_current()
 
     @property
-    def layer(self) -> Layer | None:
+    def layer(self) -> Image | None:
         return self._current.layer
+
+    @property
+    def is_stack(self) -> bool:
+        return self.layer is not None and self.layer.ndim > 2
 
     def photo(self) -> Photo:
         """The plane that is shown. Raises a `SkinError` that says what to do if nothing is open."""
-        return Photo.of(self._viewer, self.layer)
+        return Photo.of(self._panel.viewer, self.layer)
 
-    def _list(self) -> None:
+    def open(self, paths: Sequence[Path]) -> None:
+        """Add each file that can be read as a layer, and report the others."""
+
+        def read(progress: Progress) -> dict[Path, Array | Failure]:
+            wanted, results = paths_to_open(paths), {}
+            for outcome in run_batch(read_image, wanted):
+                results[outcome.item] = outcome.result
+                progress(len(results), len(wanted))
+            return {path: results[path] for path in wanted}
+
+        def add(results: dict[Path, Array | Failure]) -> None:
+            pictures = {path: pixels for path, pixels in results.items() if not isinstance(pixels, Failure)}
+            if [add_photograph(self._panel.viewer, path, pixels) for path, pixels in pictures.items()]:
+                self.opened.emit()
+            if faults := [result.reason for result in results.values() if isinstance(result, Failure)]:
+                raise SkinError("\n".join(faults))
+
+        self._panel.run(read, add, doing="Opening", lane="open")
+
+    def reset_choices(self, *_: Any) -> None:
+        with self.changed.blocked():
+            super().reset_choices()
+            self.native.setCurrentIndex(self.choices.index(self.layer) if self.layer in self.choices else -1)
+
+    def _photographs(self) -> dict[str, Layer]:
         """By name, since choosing one changes the order of the layers."""
-        photographs = sorted(filter(is_photograph, self._viewer.layers), key=lambda layer: layer.name)
-        self.choice.set_options({layer.name: layer for layer in photographs})
-        blocked = self.choice.blockSignals(True)
-        self.choice.setCurrentIndex(photographs.index(self.layer) if self.layer in photographs else -1)
-        self.choice.blockSignals(blocked)
+        return dict(
+            sorted((layer.name, layer) for layer in self._panel.viewer.layers if is_photo_layer(layer))
+        )
 
-    def _on_picked(self) -> None:
+    def _ask(self) -> None:
+        if paths := dialogs.ask_files(self._panel, "Open photographs", _PHOTOGRAPHS):
+            self.open(paths)
+
+    def _on_current(self) -> None:
         self._unwatch()
-        self._list()
+        self.reset_choices()
         if self.layer is not None:
-            self._watched.append(self.layer.events.data)
+            self._watched, self._plane = [self.layer], ()
             self.layer.events.data.connect(self._on_data)
-            self._plane = ()
         self.picked.emit()
 
     def _unwatch(self) -> None:
         while self._watched:
-            self._watched.pop().disconnect(self._on_data)
+            self._watched.pop().events.data.disconnect(self._on_data)
 
     def _on_data(self) -> None:
         self.altered.emit()
 
     def _on_step(self) -> None:
-        layer = self.layer
-        if layer is None or not 2 < layer.ndim <= self._viewer.dims.ndim or layer not in self._viewer.layers:
-            return
-        if (plane := self.photo().plane) != self._plane:
+        layer, viewer = self.layer, self._panel.viewer
+        is_shown = layer is not None and 2 < layer.ndim <= viewer.dims.ndim and layer in viewer.layers
+        if is_shown and (plane := self.photo().plane) != self._plane:
             self._plane = plane
             self.altered.emit()
 
 
-class ModelPicker(_WithButton):
-    """The viewer's models, with "Automatic" first if asked for, and a button that loads a saved one."""
+class ModelPicker(Choice):
+    """Its value is the name of one of the viewer's models. Its ``row`` has a button that loads a saved one."""
 
-    picked = Signal()
-    """Another model is chosen, or the chosen one was replaced."""
-
-    def __init__(self, panel: Panel, default: str, *, automatic: bool = False) -> None:
-        super().__init__()
-        self._panel, self._automatic = panel, automatic
-        self._shelf = shelf_of(panel.viewer)
-        self.choice = Choice(
-            self._options(), "The skin colour model. Models that you train or load appear here."
+    def __init__(self, panel: Panel, default: str) -> None:
+        self._panel, self._models = panel, models_of(panel.viewer)
+        first = {"Automatic": AUTOMATIC} if default == AUTOMATIC else {}
+        tip = "The skin colour model. Models that you train or load appear here."
+        super().__init__(
+            lambda: first | {name: name for name in self._models.names}, value=default, tooltip=tip
         )
-        self.choice.value = default
-        self._lay_out(self.choice, "Load…", "Load a saved model.", panel.guarded(self._load))
-        self.choice.currentIndexChanged.connect(lambda: self.picked.emit())
-        panel.listen(self._shelf.changed, self._on_shelf_changed)
+        self.button = load_button(panel, lambda name: setattr(self, "value", name))
+        self.row = row(self, self.button, label="Model", stretch=0)
+        panel.listen(self._models.changed, self._on_models)
 
     @property
-    def name(self) -> str:
-        return str(self.choice.value)
+    def model(self) -> SkinModel:
+        return self._models.get(self.value)
 
-    @property
-    def model(self) -> Detector:
-        return self._shelf.detector(self.name)
+    def _on_models(self, event: Event) -> None:
+        self.reset_choices()
+        if event.name == self.value:  # it was replaced
+            self.changed.emit(self.value)
 
-    def _options(self) -> dict[str, str]:
-        return ({"Automatic": AUTOMATIC} if self._automatic else {}) | {
-            name: name for name in self._shelf.names
-        }
 
-    def _on_shelf_changed(self, event: Any) -> None:
-        self.choice.set_options(self._options())
-        if event.name == self.name:
-            self.picked.emit()
+def load_button(panel: Panel, then: Callable[[str], object] = str) -> PushButton:
+    def load() -> None:
+        if path := dialogs.ask_file(panel, "Load a model", "Models (*.json);;All files (*)"):
+            then(add_model(panel.viewer, path).name)
 
-    def _load(self) -> None:
-        if path := dialogs.ask_file(self, "Load a model", "Models (*.json);;All files (*)"):
-            self.choice.value = add_model(self._panel.viewer, path).name
+    return button("Load…", "Load a saved model.", panel.guarded(load), role="side")
+
+
+def save_model(panel: Panel, model: SkinModel, *, as_lut: bool = False) -> None:
+    stem, note = re.sub(r"\W+", "-", model.name), f", with {RHO} = {model.rho:.3g}"
+    if as_lut:
+        export = partial(export_cube, model, overwrite=True)
+        panel.save_as("Export the model as a LUT", f"{stem}.cube", "3D LUT (*.cube)", export, note)
+    else:
+        panel.save_as(
+            "Save the model", f"{stem}.json", "Models (*.json)", partial(model.save, overwrite=True), note
+        )

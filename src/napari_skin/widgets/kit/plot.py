@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from napari.utils.theme import get_theme
-from qtpy.QtCore import QPointF, Qt, QTimer, Signal
+from qtpy.QtCore import QPointF, Qt, Signal
 from qtpy.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from qtpy.QtWidgets import QSizePolicy, QWidget
+from superqt.utils import qdebounced
 
-from napari_skin.runtime.progress import Progress
-from napari_skin.widgets.kit import dialogs
+from napari_skin import plots
+from napari_skin.types import Progress
 from napari_skin.widgets.kit.panel import Panel
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from napari_skin.plots.theme import Theme
 
 Drawing = Callable[["Theme"], "Figure"]
-"""Makes a figure in a theme. It runs on a thread, so import the plotting module inside it."""
+"""Makes a figure in a theme. It runs on a thread, where `plots` then loads matplotlib."""
 
 _DPI = 96
 _matplotlib = threading.Lock()  # its font and text caches are shared between figures
@@ -38,9 +40,7 @@ class Plot(QWidget):
         self._panel = panel
         self._drawing: Drawing | None = None
         self._picture = QImage()
-        self._settle = QTimer(self)
-        self._settle.setSingleShot(True)
-        self._settle.timeout.connect(self._redraw)
+        self._redraw_soon = qdebounced(self._redraw, timeout=0, parent=self)
         panel.listen(panel.viewer.events.theme, self._redraw)
 
     def show_drawing(self, drawing: Drawing | None) -> None:
@@ -51,19 +51,13 @@ class Plot(QWidget):
     def ask_and_save(self, suggestion: str = "plot.png") -> None:
         """Save the plot as PNG or SVG, at the size that it was designed for."""
         drawing, theme = self._drawing, self._panel.viewer.theme
-        if drawing and (
-            path := dialogs.ask_save(self, "Save the plot", suggestion, "PNG (*.png);;SVG (*.svg)")
-        ):
 
-            def save(progress: Progress) -> None:
-                from napari_skin.plots.theme import save_figure
+        def save(path: Path) -> None:
+            assert drawing is not None
+            with _matplotlib:
+                plots.theme.save_figure(drawing(_plot_theme(theme)), path)
 
-                with _matplotlib:
-                    save_figure(drawing(_plot_theme(theme)), path)
-
-            self._panel.run(
-                save, lambda _: self._panel.say(f"Saved {path}."), doing="Saving", lane="save plot"
-            )
+        self._panel.save_as("Save the plot", suggestion, "PNG (*.png);;SVG (*.svg)", save)
 
     def position_of(self, axes: int, x: float, y: float) -> QPointF:
         """Where a data point lies in the widget."""
@@ -78,10 +72,8 @@ class Plot(QWidget):
             self._panel.jobs.stop(lane)
             self._show((None, QImage()))
             return
-        inches, ratio = (
-            (max(self.width(), 200) / _DPI, max(self.height(), 120) / _DPI),
-            self.devicePixelRatioF(),
-        )
+        inches = (max(self.width(), 200) / _DPI, max(self.height(), 120) / _DPI)
+        ratio = self.devicePixelRatioF()
 
         def render(progress: Progress) -> tuple["Figure", QImage]:
             from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -106,7 +98,7 @@ class Plot(QWidget):
         painter.end()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._settle.start(0)
+        self._redraw_soon()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event is None or self.figure is None or event.button() != Qt.MouseButton.LeftButton:
@@ -120,7 +112,8 @@ class Plot(QWidget):
 
 
 def _plot_theme(name: str) -> "Theme":
-    from napari_skin.plots.theme import DARK, LIGHT
-
     theme = get_theme(name)
-    return replace(DARK if theme.type == "dark" else LIGHT, background=theme.background.as_hex(format="long"))
+    return replace(
+        plots.theme.DARK if theme.type == "dark" else plots.theme.LIGHT,
+        background=theme.background.as_hex(format="long"),
+    )

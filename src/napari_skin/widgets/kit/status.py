@@ -27,33 +27,33 @@ class Status(QWidget):
         self._patience.setSingleShot(True)
         self._patience.timeout.connect(lambda: self._show_work(True))
 
-        self.doing.setWordWrap(False)
-        self.doing.setText("Working…")
-        self.message.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        self.doing.native.setWordWrap(False)
+        self.doing.value = "Working…"
+        self.message.native.setAlignment(Qt.AlignmentFlag.AlignBottom)
         self._work = QWidget()
         grid = QGridLayout(self._work)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(2)
-        grid.addWidget(self.doing, 0, 0, Qt.AlignmentFlag.AlignBottom)
+        grid.addWidget(self.doing.native, 0, 0, Qt.AlignmentFlag.AlignBottom)
         grid.addWidget(self.bar, 1, 0)
-        grid.addWidget(self.cancel, 0, 1, 2, 1, Qt.AlignmentFlag.AlignBottom)
+        grid.addWidget(self.cancel.native, 0, 1, 2, 1, Qt.AlignmentFlag.AlignBottom)
         grid.setColumnStretch(0, 1)
         # The work takes the message's place, so that nothing above moves.
         self._pages = QStackedLayout(self)
-        self._pages.addWidget(self.message)
+        self._pages.addWidget(self.message.native)
         self._pages.addWidget(self._work)
         self._show_work(False)
         jobs.changed.connect(self._follow_jobs)
 
     def _stop(self) -> None:
         self._jobs.stop()
-        self.message.setText("Cancelled.")
+        self.message.value = "Cancelled."
 
     def _show_work(self, shown: bool) -> None:
         # Qt takes no account of how a hidden label wraps.
         self.setMaximumHeight(self.height() if shown else ANY_HEIGHT)
         self.setMinimumHeight(self.height() if shown else 0)
-        self._pages.setCurrentWidget(self._work if shown else self.message)
+        self._pages.setCurrentWidget(self._work if shown else self.message.native)
 
     def _follow_jobs(self) -> None:
         if not (active := self._jobs.active):
@@ -70,7 +70,7 @@ class Status(QWidget):
         elapsed = time.monotonic() - job.started_at
         if 0 < done < total and elapsed > 2:
             text += f", {_duration(elapsed * (total - done) / done)} left"
-        self.doing.setText("First use: compiling, just once…" if job.compiles else text)
+        self.doing.value = "First use: compiling, just once…" if job.compiles else text
 
 
 def _duration(seconds: float) -> str:

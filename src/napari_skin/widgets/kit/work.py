@@ -2,14 +2,16 @@
 
 from functools import partial
 
+from magicgui.widgets import CheckBox
 from qtpy.QtCore import QObject, Signal
 
 from napari_skin.labelling.records import LABELS, REGIONS
+from napari_skin.layers.autosave import save_all
 from napari_skin.layers.current import current_of
 from napari_skin.layers.restoring import SavedParts, open_parts, read_parts, restore
-from napari_skin.layers.work import Work, keepers_of, work_of
+from napari_skin.layers.work import LayerWork, savers_of, work_of
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Text, button, check_box
+from napari_skin.widgets.kit.controls import Text, button
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.pickers import PhotoPicker
 
@@ -18,7 +20,7 @@ _NO_FILE = "This picture has no file, so its work is only kept as a spare. Choos
 
 
 class SavedWorkRows(QObject):
-    """Adds its rows to a panel's form. It has no Qt parent, so that news of a late save finds it alive."""
+    """Its `parts` go in a panel. It has no Qt parent, so that news of a late save finds it alive."""
 
     restored = Signal()
     """The photograph's saved work, if any, is now in layers."""
@@ -29,30 +31,30 @@ class SavedWorkRows(QObject):
         super().__init__()
         self._panel, self._picker, self._own_part = panel, picker, own_part
         self._current = current_of(panel.viewer)
-        self._heard: list[Work] = []
+        self._heard: list[LayerWork] = []
         self._is_restored = False
         self._ring = self.saved.emit
         tip = "Let this photograph's skin labels, edited mask and edited regions shape what is found."
-        self.use = panel.form.add_wide(check_box("Use my saved work", tip, checked=self._current.uses_work))
-        self.note = panel.form.add_wide(Text())
+        self.use = CheckBox(text="Use my saved work", value=self._current.uses_work, tooltip=tip)
+        self.note = Text()
         tip = "Take that work up for this photograph. Its own files stay as they are."
-        self.attach_button = panel.form.add_wide(button("Attach it", tip, partial(self._read, attach=True)))
+        self.attach_button = button("Attach it", tip, partial(self._read, attach=True))
         tip = "Save a copy of the photograph and your work in a folder, and keep them up to date there."
-        self.keep_button = panel.form.add_wide(button("Save in a folder…", tip, self._keep_in_folder))
+        self.keep_button = button("Save in a folder…", tip, self._keep_in_folder)
+        self.parts = self.use, self.note, self.attach_button, self.keep_button
 
-        self.use.toggled.connect(self._current.use_work)
+        self.use.changed.connect(self._current.use_work)
         panel.listen(self._current.uses_work_changed, self._on_use)
-        picker.picked.connect(self._on_photo)
-        picker.altered.connect(self._on_photo)
+        picker.picked.connect(self.refresh)
+        picker.altered.connect(self.refresh)
         panel.on_front(self._read)
         self.saved.connect(self._show)
         panel.at_close(self._stop_hearing)
-        self._on_photo()
 
     def _on_use(self) -> None:
-        self.use.setChecked(self._current.uses_work)
+        self.use.value = self._current.uses_work
 
-    def _on_photo(self) -> None:
+    def refresh(self) -> None:
         self._stop_hearing()
         self._is_restored = False
         self._panel.jobs.stop("saved work")
@@ -91,8 +93,8 @@ class SavedWorkRows(QObject):
             return
         layer = self._picker.layer if self._heard else None
         saved = None if layer is None else work_of(layer).known(self._picker.photo().plane)
-        keepers = [] if layer is None else keepers_of(self._panel.viewer, layer)
-        faults = [keeper.fault for keeper in keepers if keeper.fault]
+        savers = [] if layer is None else savers_of(self._panel.viewer, layer)
+        faults = [saver.fault for saver in savers if saver.fault]
         parts, lines = [] if saved is None else saved.parts, []
         if saved is not None:
             lines = saved.remarks or [_OFFER] * saved.has_offer
@@ -103,12 +105,10 @@ class SavedWorkRows(QObject):
                     {"labels" if p == LABELS else "regions" if p == REGIONS else "mask" for p in parts}
                 )
                 lines.insert(0, f"Saved {', '.join(names)}: {path.parent.parent.name}/{path.parent.name}")
-        self.note.setText("\n".join(lines))
-        self.use.setVisible(bool(parts) and self._own_part != LABELS)
-        self.attach_button.setVisible(saved is not None and saved.has_offer and not parts)
-        self.keep_button.setVisible(
-            bool(faults) or (saved is not None and bool(parts) and saved.photograph is None)
-        )
+        self.note.value = "\n".join(lines)
+        self.use.visible = bool(parts) and self._own_part != LABELS
+        self.attach_button.visible = saved is not None and saved.has_offer and not parts
+        self.keep_button.visible = bool(faults) or _NO_FILE in lines
         if faults and self._panel.in_front:
             self._panel.report(faults[0])
 
@@ -116,10 +116,5 @@ class SavedWorkRows(QObject):
         layer = self._picker.layer
         if layer is not None and (folder := dialogs.ask_folder(self._panel, "Choose a folder for your work")):
             work_of(layer).keep_in(folder.absolute())
-            keepers = keepers_of(self._panel.viewer, layer)
-
-            def save(_: object) -> None:
-                for keeper in keepers:
-                    keeper.save(again=True)
-
-            self._panel.run(save, lambda _: None, doing="Saving", lane="save")
+            savers = savers_of(self._panel.viewer, layer)
+            self._panel.run(lambda _: save_all(savers, again=True), doing="Saving", lane="save")

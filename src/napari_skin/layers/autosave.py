@@ -3,50 +3,58 @@
 import threading
 import warnings
 import zlib
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from weakref import ref
 
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer
 
-from napari_skin.colorimetry.pixels import Array
+from napari_skin.arrays import Array
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.labelling.records import LABELS, Growth, Seed
 from napari_skin.layers.edits import EditWatcher
-from napari_skin.layers.handles import Layer, Viewer, unwrap
-from napari_skin.layers.marks import RESULT_KEY
+from napari_skin.layers.marks import RESULT_KEY, unwrap
 from napari_skin.layers.photo import Photo, Plane
 
 if TYPE_CHECKING:
-    from napari_skin.layers.work import Work
+    from napari_skin.layers.work import LayerWork
 
-_KEEPER = "napari_skin_keeper"  # napari holds callbacks weakly, so the layer keeps its keeper alive
+_SAVER = "napari_skin_saver"  # napari holds callbacks weakly, so the layer keeps its saver alive
 _SECONDS_TO_GATHER_EDITS = 0.25
 
 
-def keeper_of(layer: Layer) -> "Keeper | None":
-    return getattr(unwrap(layer), _KEEPER, None)
+def saver_of(layer: Layer) -> "Autosaver | None":
+    return getattr(unwrap(layer), _SAVER, None)
 
 
-def keepers(viewer: Viewer) -> list["Keeper"]:
-    """The viewer's keepers, whose `save` any thread may then call."""
-    return [keeper for layer in unwrap(viewer).layers if (keeper := keeper_of(layer))]
+def savers(viewer: ViewerModel) -> list["Autosaver"]:
+    """The viewer's savers, whose `save` any thread may then call."""
+    return [saver for layer in unwrap(viewer).layers if (saver := saver_of(layer))]
 
 
-class Keeper:
+def save_all(some: Iterable["Autosaver"], *, again: bool = False) -> None:
+    for saver in some:
+        saver.save(again=again)
+
+
+class Autosaver:
     """Saves one layer as one part of its photograph's work: on a thread soon after each edit, and at once when
     the layer or the photograph is removed. What the user has not touched is never written."""
 
-    def __init__(self, viewer: Viewer, work: "Work", part: str, photo: Photo, layer: Layer) -> None:
+    def __init__(
+        self, viewer: ViewerModel, work: "LayerWork", part: str, photo: Photo, layer: Labels
+    ) -> None:
         self.work, self.part, self.layer = work, part, layer
         self.notes: dict[Plane, dict[str, Any]] = {}
         self.seeds: dict[Plane, list[Seed]] = {}
         self.growth = Growth()
         self.fault: SkinError | None = None
         """Why the last attempt to save failed."""
-        self._viewer, self._photo = ref(viewer), replace(photo)  # without its pixels
+        self._photo = replace(photo)  # without its pixels
         self.planes = photo.planes(all_planes=layer.data.shape[:-2] == photo.stack_shape)
         self._as_given: dict[Plane, int] = {}
         self._untouched: dict[Plane, int] = {}
@@ -57,7 +65,7 @@ class Keeper:
         self._edits, self._removals = EditWatcher(self.save_soon), viewer.layers.events.removed
         self._edits.watch(layer)
         self._removals.connect(self._on_removed)
-        setattr(layer, _KEEPER, self)
+        setattr(layer, _SAVER, self)
         layer.metadata[RESULT_KEY] |= {"part": part, "orientation": photo.orientation.exif}
 
     def given(self, plane: Plane, *, saved: bool) -> None:
@@ -71,12 +79,9 @@ class Keeper:
                 self._untouched[plane] = checksum
                 self.work.forget(plane, self.part)
 
-    def resting(self) -> AbstractContextManager[object]:
+    def paused(self) -> AbstractContextManager[object]:
         """While the layer is changed by the program, which must not be saved as an edit."""
         return self._lock
-
-    def shown_plane(self) -> Plane:
-        return Photo.of(self._viewer(), self._photo.layer).plane
 
     def covers(self, plane: Plane) -> bool:
         return plane in self.planes

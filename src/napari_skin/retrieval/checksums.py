@@ -7,7 +7,7 @@ from pathlib import Path
 _BLOCK, _BLOCKS = 1 << 16, 4
 
 
-def fingerprint(path: Path) -> int:
+def file_checksum(path: Path) -> int:
     """A checksum of a few blocks spread over the file, so that a long clip costs no more than a photograph."""
     checksum = 0
     with path.open("rb") as file:
@@ -24,6 +24,6 @@ def is_same_file(path: Path, size: int, modified: int, known: int | None) -> boo
         status = path.stat()
         if status.st_size != size:
             return False
-        return status.st_mtime_ns == modified if known is None else fingerprint(path) == known
+        return status.st_mtime_ns == modified if known is None else file_checksum(path) == known
     except OSError:
         return None

@@ -12,22 +12,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from napari_skin.colorimetry.pixels import Array
-from napari_skin.errors import SkinError, SkinWarning
+from napari_skin.arrays import Array
+from napari_skin.defaults import DEFAULT_BY, By
+from napari_skin.errors import SkinError, SkinWarning, check_choice
 from napari_skin.labelling.corrections import NONE, saved_corrections
-from napari_skin.photos.outputs import Spared, write_outputs
+from napari_skin.photos.outputs import WriteReport, write_outputs
 from napari_skin.photos.reading import read_image
-from napari_skin.photos.resizing import shrink
-from napari_skin.photos.walking import Found, Listing, photographs_to_process
+from napari_skin.photos.resizing import resized_map, shrink
+from napari_skin.photos.walking import Listing, PhotoFile, photographs_to_process
 from napari_skin.photos.writing import encode_jpeg, encode_picture
 from napari_skin.runtime.batch import Failure, run_batch
-from napari_skin.runtime.files import PathLike
-from napari_skin.runtime.progress import Progress, no_progress
-from napari_skin.runtime.tables import write_csv
-from napari_skin.tone.measuring import Columns, as_table, declined, led_by, measure_regions
-from napari_skin.tone.modes import DEFAULT_BY, By
+from napari_skin.tone.measuring import Columns, as_table, blank_rows, measure_regions, with_leading
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
-from napari_skin.tone.regions import Box, check_by, find_regions, slices
+from napari_skin.tone.regions import find_regions, slices
+from napari_skin.types import BBOX_COLUMNS, BBox, PathLike, Progress, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,12 +35,11 @@ NOT_A_PHOTOGRAPH = "Its name is not a photograph's."
 BINNED_BY = ("monk", "ita_class", "swatch")
 EXAMPLES_PER_BIN = 8
 
-_BOX_COLUMNS = ("min_row", "min_col", "max_row", "max_col")
 _TINT = np.array([0, 108, 121], np.uint8)
 _CROP_SIDE, _CROP_MARGIN = 128, 0.15
 
 
-class Example(NamedTuple):
+class ExampleCrop(NamedTuple):
     rank: int
     """A hash, by which the examples are a fair sample that does not depend on the order of work."""
     file: str
@@ -55,10 +52,10 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Measurements:
     table: "pd.DataFrame"
     """The columns of `measure`, after ``file`` and ``region``, and then each region's box and ``work``."""
-    examples: dict[tuple[str, object], list[Example]]
+    examples: dict[tuple[str, object], list[ExampleCrop]]
     """By one of the columns `BINNED_BY` and its value."""
     faults: list[str]
     """What could not be read, each with the reason."""
@@ -75,14 +72,14 @@ def measure_files(
     overwrite: bool = False,
     client: "Client | None" = None,
     progress: Progress = no_progress,
-) -> Survey:
+) -> Measurements:
     """`measure` photographs, and folders of them. Every file has a row, with numbers or with a reason.
 
     Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. One that was
     edited since is kept, with a warning, unless ``overwrite``. With a Dask ``client``, the work runs on its
     cluster. With ``use_work``, a photograph's saved labels, mask or regions count, and ``work`` says which.
     """
-    check_by(by)
+    check_choice("kind of region", by, By)
     swatches = None if palette is None else load_palette(palette)
     listing = paths if isinstance(paths, Listing) else photographs_to_process(paths)
     if not listing.photographs:
@@ -90,13 +87,13 @@ def measure_files(
     faults = list(listing.faults)
     parts = [_unmeasured("", fault, swatches) for fault in faults]
     parts += [_unmeasured(other.name.as_posix(), NOT_A_PHOTOGRAPH, swatches) for other in listing.others]
-    examples: dict[tuple[str, object], list[Example]] = defaultdict(list)
+    examples: dict[tuple[str, object], list[ExampleCrop]] = defaultdict(list)
     folder = None if masks is None else Path(masks).expanduser().absolute()
     work = partial(
         _measure_file, by=by, palette=swatches, masks=folder, overwrite=overwrite, use_work=use_work
     )
-    spared = Spared()
-    files = [Found(found.path.absolute(), found.name) for found in listing.photographs]
+    written = WriteReport()
+    files = [PhotoFile(found.path.absolute(), found.name) for found in listing.photographs]
     with closing(run_batch(work, files, client=client)) as outcomes:
         for done, outcome in enumerate(outcomes, 1):
             if isinstance(outcome.result, Failure):
@@ -104,64 +101,54 @@ def measure_files(
                 cause = outcome.result.reason.removeprefix(f"{outcome.item}: ")
                 parts.append(_unmeasured(outcome.item.name.as_posix(), f"Failed: {cause}", swatches))
             else:
-                columns, crops, its_spared, remarks = outcome.result
+                columns, crops, its_written, remarks = outcome.result
                 for remark in remarks:
                     warnings.warn(remark, SkinWarning, stacklevel=2)
-                spared.add(its_spared)
+                written.add(its_written)
                 parts.append(columns)
                 for row, example in crops.items():
                     for kept in (examples[name, columns[name][row]] for name in BINNED_BY if name in columns):
                         kept[:] = sorted([*kept, example])[:EXAMPLES_PER_BIN]
             progress(done, len(files))
-    spared.warn()
+    written.warn()
     parts.sort(key=lambda part: part["file"][0])
-    return Survey(as_table(parts), dict(examples), faults, swatches)
-
-
-def write_measurements(table: "pd.DataFrame", path: PathLike) -> None:
-    """As CSV, over whatever has that name."""
-    write_csv(with_whole_numbers(table), path)
-
-
-def with_whole_numbers(table: "pd.DataFrame") -> "pd.DataFrame":
-    """So that a CSV file has 6, not 6.0."""
-    return table.astype({name: "Int64" for name in ("monk", *_BOX_COLUMNS) if name in table})
+    return Measurements(as_table(parts), dict(examples), faults, swatches)
 
 
 def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
-    return _of_file(declined({0: reason}, palette), file, "", ())
+    return _of_file(blank_rows({0: reason}, palette), file, "", ())
 
 
 def _of_file(
-    columns: Columns, file: str, kind: str, boxes: tuple[Box | None, ...], work: str = ""
+    columns: Columns, file: str, kind: str, boxes: tuple[BBox | None, ...], work: str = ""
 ) -> Columns:
     corners = np.array([box or (np.nan,) * 4 for box in (None, *boxes)], float)[columns["label"]]
-    after = dict(zip(_BOX_COLUMNS, corners.T, strict=True)) | {"work": np.full(len(corners), work, object)}
-    return led_by(columns, file=file, region=kind if boxes else "") | after
+    after = dict(zip(BBOX_COLUMNS, corners.T, strict=True)) | {"work": np.full(len(corners), work, object)}
+    return with_leading(columns, file=file, region=kind if boxes else "") | after
 
 
 def _measure_file(
-    found: Found, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool, use_work: bool
-) -> tuple[Columns, dict[int, Example], Spared, list[str]]:
+    found: PhotoFile, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool, use_work: bool
+) -> tuple[Columns, dict[int, ExampleCrop], WriteReport, list[str]]:
     picture, file = read_image(found.path), found.name.as_posix()
     corrections, remarks = saved_corrections(found.path, picture, regions=True) if use_work else (NONE, [])
     regions = find_regions(picture, by, corrections)
     columns = measure_regions(picture, regions, palette)
-    spared = Spared()
+    written = WriteReport()
     if masks is not None:
         path = found.output(masks, "regions.png")
-        spared = write_outputs({path: encode_picture(path, regions.labels)}, overwrite=overwrite)
+        written = write_outputs({path: encode_picture(path, regions.labels)}, overwrite=overwrite)
     examples = {}
     for row in np.flatnonzero(columns["reason"] == "").tolist():
         label = int(columns["label"][row])
         rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
         box = regions.boxes[label - 1] or (0, 0, picture.shape[0], picture.shape[1])
         crops = _crops(picture, regions.labels, label, box)
-        examples[row] = Example(rank, file, label, float(columns["ita"][row]), *crops)
-    return _of_file(columns, file, regions.kind, regions.boxes, regions.work), examples, spared, remarks
+        examples[row] = ExampleCrop(rank, file, label, float(columns["ita"][row]), *crops)
+    return _of_file(columns, file, regions.kind, regions.boxes, regions.work), examples, written, remarks
 
 
-def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, bytes]:
+def _crops(picture: Array, labels: Array, label: int, box: BBox) -> tuple[bytes, bytes]:
     top, left, bottom, right = box
     reach = round(max(bottom - top, right - left) * (0.5 + _CROP_MARGIN))
     row, column = (top + bottom) // 2, (left + right) // 2
@@ -169,9 +156,5 @@ def _crops(picture: Array, labels: Array, label: int, box: Box) -> tuple[bytes, 
     crop = shrink(picture[window], _CROP_SIDE)
     if crop.shape[2] == 4:  # what transparency hides must not come back in a JPEG
         crop = np.where(crop[..., 3:] == 255, crop[..., :3], np.uint8(255))
-    nearest = (
-        np.arange(small) * full // small
-        for small, full in zip(crop.shape[:2], labels[window].shape, strict=True)
-    )
-    inside = labels[window][np.ix_(*nearest)] == label
+    inside = resized_map(labels[window], crop.shape) == label
     return encode_jpeg(crop, 80), encode_jpeg(np.where(inside[..., None], crop // 2 + _TINT, crop), 80)

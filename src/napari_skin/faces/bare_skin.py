@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.cielab import lab_to_srgb
 from napari_skin.colorimetry.monochrome import MONOCHROME, NEUTRAL_CHROMA
-from napari_skin.colorimetry.pixels import Array, Floats, levels
+from napari_skin.colorimetry.pixels import as_integers
 from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, is_clipped
 from napari_skin.colorimetry.ratios import log_ratios
 from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.network.crops import Crop, Pyramid, Window, resample
+from napari_skin.network.crops import Crop, Pyramid, resample
 from napari_skin.network.prediction import Prediction
+from napari_skin.types import Window
 
 NO_BARE_SKIN = "Too little of the face's cheeks and forehead shows bare skin."
 
@@ -33,7 +35,7 @@ _LEAST_BARE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Complexion:
+class BareSkin:
     """One face on a grid that follows its landmarks."""
 
     grid: Crop
@@ -58,7 +60,7 @@ class Complexion:
         return window, resample(self.bare, grid, Crop.of(window)) > _WELL_WITHIN
 
 
-def complexion(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None) -> Complexion:
+def bare_skin(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None) -> BareSkin:
     """Nothing is compared with a fixed skin colour: only with the network's mask, and the face's own colours."""
     eyes, down = landmarks[:2].mean(), landmarks[3:].mean() - landmarks[:2].mean()
     grid, own = Crop(eyes, down / _UNIT, (_SIDE, _SIDE)), (landmarks - eyes) / down
@@ -80,7 +82,7 @@ def complexion(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None
         offsets = ratios - _medians(ratios[:, surest])
         offsets /= np.maximum(1.4826 * _medians(np.abs(offsets[:, surest])), _LEAST_DEVIATION)
         bare[bare] = (np.abs(offsets) <= _USUAL_DEVIATIONS).all(axis=0) & (offsets[0] <= _SHEEN_DEVIATIONS)
-    return Complexion(grid, own, colours[:, bare], bare, bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum()))
+    return BareSkin(grid, own, colours[:, bare], bare, bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum()))
 
 
 def _cheeks_and_forehead(landmarks: Array) -> tuple[Array, Array]:
@@ -102,8 +104,8 @@ def _within(centre: complex, half_height: float, half_width: float) -> Array:
 
 
 def _visible(part: Array, mask: Array) -> Array:
-    """The `levels` under a mask, less the transparent ones."""
-    pixels = levels(part).reshape(-1, part.shape[2]).compress(mask.ravel(), axis=0)
+    """The `as_integers` under a mask, less the transparent ones."""
+    pixels = as_integers(part).reshape(-1, part.shape[2]).compress(mask.ravel(), axis=0)
     return pixels[pixels[:, 3] > 0] if pixels.shape[1] == 4 else pixels
 
 
@@ -119,7 +121,7 @@ def _medians(rows: Floats) -> Floats:
 
 
 def skin_colours(
-    picture: Array, faces: Sequence[Complexion], zoom: int = 1
+    picture: Array, faces: Sequence[BareSkin], zoom: int = 1
 ) -> list[tuple[tuple[float, float, float], str]]:
     """Each face's median colour as sRGB in 0..1, as `measure` gives it, and the reason if it is no skin tone."""
     labs, reasons = np.empty((len(faces), 3)), []
@@ -130,7 +132,7 @@ def skin_colours(
         if not len(pixels):
             eyes = zoom * face.grid.centre
             row, column = np.clip((eyes.real, eyes.imag), 0, np.subtract(picture.shape[:2], 1)).astype(int)
-            pixels = levels(picture[row, column, None, None])[0]
+            pixels = as_integers(picture[row, column, None, None])[0]
         lab[:] = _medians(convert_colours(pixels, "cielab-d65").T)[:, 0]
         clipped, grey = 2 * is_clipped(pixels).sum() >= len(pixels), math.hypot(*lab[1:]) <= NEUTRAL_CHROMA
         reasons.append(NO_BARE_SKIN if few else CLIPPED if clipped else MONOCHROME if grey else "")

@@ -1,10 +1,9 @@
 """The choices of training and evaluation, and their defaults. Light enough for ``--help``."""
 
 from dataclasses import asdict, dataclass
-from numbers import Real
 from typing import Literal, get_args
 
-from napari_skin.errors import SkinError
+from napari_skin.errors import check_choice, check_number
 
 Kind = Literal["ellipse", "multi-ellipse", "ellipsoid", "gaussian", "histogram"]
 FitSpace = Literal["cielab", "cam02-ucs"]
@@ -51,13 +50,9 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for field, choices in _CHOICES.items():
-            if getattr(self, field) not in get_args(choices):
-                listed = ", ".join(get_args(choices))
-                raise SkinError(f"Unknown {field} {getattr(self, field)!r}. Choose from {listed}.")
-        if self.coverage is not None and not (isinstance(self.coverage, Real) and 0 < self.coverage <= 1):
-            raise SkinError(f"The coverage must be a share in 0 to 1, such as 0.9, not {self.coverage!r}.")
-        if not (isinstance(self.drop_rarest, Real) and 0 <= self.drop_rarest < 1):
-            raise SkinError(f"The share to drop must lie in 0 to 1, such as 0.1, not {self.drop_rarest!r}.")
+            check_choice(field, getattr(self, field), choices)
+        check_number("The coverage", self.coverage, 1e-6, 1, optional=True)
+        check_number("The share to drop", self.drop_rarest, 0, 0.999999)
 
     @property
     def name(self) -> str:

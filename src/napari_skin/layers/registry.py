@@ -2,16 +2,17 @@
 
 from weakref import WeakKeyDictionary
 
+from napari.components import ViewerModel
 from napari.utils.events import EventEmitter
 
+from napari_skin.defaults import AUTOMATIC, BUILT_IN_MODELS, DETECTORS
 from napari_skin.detection.detectors import Automatic, Detector, DetectorLike
-from napari_skin.layers.handles import Viewer, unwrap
+from napari_skin.layers.marks import unwrap
 from napari_skin.models.base import SkinModel
 from napari_skin.models.loading import ModelLike, load_model
-from napari_skin.models.names import AUTOMATIC, BUILT_IN_MODELS, DETECTORS
 
 
-class Shelf:
+class ModelRegistry:
     """``changed`` is a napari event, whose ``name`` is the model that was added or replaced."""
 
     def __init__(self) -> None:
@@ -24,7 +25,7 @@ class Shelf:
         return [*self._own, *BUILT_IN_MODELS]
 
     def get(self, model: ModelLike) -> SkinModel:
-        """`load_model`, which also knows this shelf's names."""
+        """`load_model`, which also knows this registry's names."""
         return self._own[model] if isinstance(model, str) and model in self._own else load_model(model)
 
     def detector(self, detector: DetectorLike) -> Detector:
@@ -54,13 +55,13 @@ class Shelf:
         return self._own[name]
 
 
-_shelves: WeakKeyDictionary[Viewer, Shelf] = WeakKeyDictionary()
+_registries: WeakKeyDictionary[ViewerModel, ModelRegistry] = WeakKeyDictionary()
 
 
-def shelf_of(viewer: Viewer) -> Shelf:
-    return _shelves.setdefault(unwrap(viewer), Shelf())
+def models_of(viewer: ViewerModel) -> ModelRegistry:
+    return _registries.setdefault(unwrap(viewer), ModelRegistry())
 
 
-def add_model(viewer: Viewer, model: ModelLike) -> SkinModel:
+def add_model(viewer: ViewerModel, model: ModelLike) -> SkinModel:
     """Offer a model, or a saved model's file, in all of the viewer's widgets."""
-    return shelf_of(viewer).add(load_model(model))
+    return models_of(viewer).add(load_model(model))

@@ -10,12 +10,12 @@ from napari_skin.photos.suffixes import is_clip, is_photograph
 from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import walk
 from napari_skin.retrieval.store import FileState, Store, from_blob, to_blob
-from napari_skin.runtime.progress import Progress
+from napari_skin.types import Progress
 
 _PAGE = 500
 
 
-class Survey:
+class FolderDiff:
     """Lists what is new, changed or gone in temporary tables. The index itself is only read."""
 
     def __init__(
