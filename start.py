@@ -79,7 +79,14 @@ def test(words: list[str]) -> None:
     if shutil.which("xvfb-run"):
         display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
         os.environ["QT_QPA_PLATFORM"] = "xcb"
-    run(*display, TOOLS / "python", "-m", "pytest", *words, cwd=PROJECT)
+    run(
+        *display,
+        TOOLS / "python",
+        "-m",
+        "pytest",
+        *(words or ["--numprocesses=2", "--dist=loadgroup"]),
+        cwd=PROJECT,
+    )
 
 
 def main(words: list[str]) -> None:

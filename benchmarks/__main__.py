@@ -1,4 +1,7 @@
-"""Run the benchmarks on your own photographs: python benchmarks PATH... [--only NAME...]"""
+"""Run the benchmarks on your own photographs: python benchmarks PATH... [--only NAME...]
+
+The exit status is 1 if a target is missed.
+"""
 
 import argparse
 import importlib
@@ -6,7 +9,7 @@ import platform
 import sys
 from pathlib import Path
 
-from harness import large
+from harness import large, missed
 
 from napari_skin.photos.walking import find_photographs
 from napari_skin.runtime.threads import CORES
@@ -20,6 +23,8 @@ NAMES = (
     "retrieval",
     "detection",
     "tone",
+    "kernels",
+    "starting",
     "interfaces",
 )
 
@@ -39,3 +44,7 @@ print(
 for name in arguments.only:
     print(f"\n{name}")
     importlib.import_module(name).run(photographs)
+
+
+if missed:
+    sys.exit("\nTargets missed:\n  " + "\n  ".join(missed))

@@ -15,6 +15,9 @@ from PIL import Image
 import napari_skin as ns
 from napari_skin.faces import scan
 
+missed: list[str] = []
+"""The jobs that missed their targets."""
+
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     """The median time, after one call that is not counted."""
@@ -44,13 +47,24 @@ def peak_megabytes(work: Callable[[], object]) -> float:
         tracemalloc.stop()
 
 
+def _verdict(job: str, is_met: bool) -> str:
+    if not is_met:
+        missed.append(job.strip())
+    return "met" if is_met else "MISSED"
+
+
+def report_limit(job: str, taken: float, limit: float) -> None:
+    """One row for a wait that has no peer."""
+    print(f"{job:<52}{taken:>11.2f} s  at most {limit:g} s: {_verdict(job, taken <= limit)}", flush=True)
+
+
 def report(job: str, ours: float, peer: str = "", theirs: float = 0, target: float = 0) -> None:
     """One row: our time, and how many times as long the peer takes."""
     line = f"{job:<52}{ours * 1e3:>10.1f} ms"
     if peer:
         line += f"  {theirs / ours:>7.1f}x {peer} ({theirs * 1e3:.1f} ms)"
     if target:
-        line += f"  target {target:g}x: {'met' if theirs / ours >= target else 'MISSED'}"
+        line += f"  target {target:g}x: {_verdict(job, theirs / ours >= target)}"
     print(line, flush=True)
 
 

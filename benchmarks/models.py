@@ -49,7 +49,7 @@ def compare(path: Path) -> None:
     box, lab = seconds(partial(opencv_mask, image), 15), seconds(partial(opencv_probability, image))
     report(f"mask, {size}", seconds(partial(MODEL.mask, image), 15), "OpenCV", box, 2)
     report("  a new rho", seconds(lambda: MODEL.mask(image, rho=random.uniform(0.5, 2))), "OpenCV", box)
-    report("  a model's first use", seconds(lambda: unused_model().mask(image)), "OpenCV", box)
+    report(f"  a model's first mask, {size}", seconds(lambda: unused_model().mask(image)), "OpenCV", box, 1)
     ours = seconds(partial(MODEL.probability, image), 15)
     report(f"probability, {size}", ours, "OpenCV", lab, 6)
     report(f"probability, {size}", ours, "scikit-image", seconds(partial(skimage_probability, image), 1), 100)

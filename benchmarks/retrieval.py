@@ -86,8 +86,10 @@ def time_searches(real: ns.Index, count: int) -> None:
             seconds(partial(index.search, example, rank=rank, faces=2 if rank == "count" else None)),
         )
     if with_segments:
-        report("  the paper's method, first search", once(partial(index.search, example, method="colour")))
-        report("  the paper's method", seconds(partial(index.search, example, method="colour")))
+        report(
+            "  Avrithis et al.'s method, first search", once(partial(index.search, example, method="colour"))
+        )
+        report("  Avrithis et al.'s method", seconds(partial(index.search, example, method="colour")))
     index.path.unlink()
 
 

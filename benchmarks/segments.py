@@ -49,7 +49,10 @@ def run(photographs: Sequence[Path]) -> None:
     report(job, ours, "Felzenszwalb", each(partial(felzenszwalb, scale=500), 1), 10)
     plain = each(partial(ns.segment, levels=0, criterion="paper"), 1)
     report(
-        "M-RSST, eq. 1 (the paper has 400x)", each(partial(ns.segment, criterion="paper"), 3), "RSST", plain
+        "M-RSST, eq. 1 (Avrithis et al. have 400x)",
+        each(partial(ns.segment, criterion="paper"), 3),
+        "RSST",
+        plain,
     )
     ward = once(lambda: [higra_ward(picture) for picture in pictures]) / len(pictures)
     report("RSST, eq. 1", plain, "higra", ward)

@@ -18,8 +18,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # napari collects garbage at each removal of a layer, and need not walk the imports again
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:  # one worker gets every window, since two would take the keyboard from each other
+        if "screen" in item.fixturenames or item.path.parent.name == "widgets":
+            item.add_marker(pytest.mark.xdist_group("windows"))
 
 
 def pytest_unconfigure():
@@ -57,8 +60,10 @@ def screen(qtbot, monkeypatch):
     from driving import Screen
 
     made = Screen(qtbot, monkeypatch)
+    gc.freeze()  # napari collects garbage at each removal of a layer, and need not walk all this again
     yield made
     made.close()
+    gc.unfreeze()
     gc.collect()
 
 

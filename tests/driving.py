@@ -5,7 +5,7 @@ import numpy as np
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QFileDialog, QScrollArea, QSlider
+from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton, QScrollArea, QSlider
 from superqt import QCollapsible
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -97,7 +97,7 @@ class Screen:
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)
         QTest.keyClick(self.canvas.native, key, modifiers)
-        QTest.qWait(150)  # a button's shortcut animates its click
+        self.qtbot.waitUntil(lambda: not any(b.isDown() for b in self.window.findChildren(QPushButton)))
         self.settle()
 
     def canvas_point(self, row, column):

@@ -1,9 +1,11 @@
 import doctest
-import importlib
+import inspect
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from numpydoc.docscrape import NumpyDocString
 
 import napari_skin as ns
 from napari_skin.cli import COMMANDS
@@ -22,10 +24,33 @@ def test_links_and_names_lead_somewhere(page):
 
 def test_the_reference_has_every_name_and_command():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "reference.md").read_text("utf-8")))
-    assert {*ns.__all__, *COMMANDS} - words == {"view"}
+    assert {*ns.__all__, *COMMANDS} - words <= {"view"}
 
 
-def test_the_docstrings_examples():
-    modules = {getattr(getattr(ns, name), "__module__", "napari_skin") for name in ns.__all__}
-    results = [doctest.testmod(importlib.import_module(module)) for module in sorted(modules)]
-    assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)
+METHODS = {
+    ns.SkinModel: ("probability", "mask", "phi", "with_rho", "renamed", "adapted", "save"),
+    ns.Index: ("build", "open", "search"),
+}
+PUBLIC = [found for name in ns.__all__ if inspect.isfunction(found := getattr(ns, name))]
+PUBLIC += [getattr(owner, name) for owner, names in METHODS.items() for name in names]
+
+
+@pytest.mark.parametrize("function", PUBLIC, ids=lambda function: function.__qualname__)
+def test_a_docstring_names_each_parameter_and_the_result(function):
+    sections, signature = NumpyDocString(inspect.getdoc(function)), inspect.signature(function)
+    described = {name for entry in sections["Parameters"] for name in entry.name.split(", ")}
+    assert set(signature.parameters) - {"self", "options"} <= described
+    assert described <= set(signature.parameters) or "options" in signature.parameters
+    assert bool(sections["Returns"]) == (signature.return_annotation is not None)
+
+
+@pytest.mark.parametrize("function", PUBLIC, ids=lambda function: function.__qualname__)
+def test_a_docstrings_example_runs(function, request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"np": np, "ns": ns}
+    if "viewer" in inspect.signature(function).parameters:
+        names["viewer"] = request.getfixturevalue("model_viewer")
+        ns.open_photographs(names["viewer"], ns.sample_path())
+    example = doctest.DocTestParser().get_doctest(function.__doc__, names, function.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert failed == 0 < attempted

@@ -1,6 +1,7 @@
 """Find, model, measure and search skin colour in photographs.
 
-Names load on first use, so importing the package loads neither numba, Qt nor napari.
+Names load on first use, so importing the package loads neither numba, Qt nor napari. The examples in their
+docstrings take ``ns`` for this package, ``np`` for numpy, and a ``viewer`` with the sample photograph open.
 """
 
 import lazy_loader

@@ -1,3 +1,3 @@
-from napari_skin.cli import main
+from napari_skin.cli import run
 
-main()
+run()

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -56,6 +58,29 @@ def test_with_no_display_the_main_job_writes_a_picture(run, tmp_path, monkeypatc
     overlay = ns.read_image(tmp_path / "skin-overlay" / "astronaut.png.overlay.jpg").astype(int)
     assert overlay[122, 198, 2] > overlay[122, 198, 0]  # a cheek has turned blue
     assert abs(overlay[300, 480] - portrait[300, 480]).max() < 25  # the black backdrop has not
+
+
+def test_a_warm_detect_loads_neither_the_compiler_nor_scipy(tmp_path):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "napari_skin",
+        "detect",
+        ns.sample_path(),
+        "--out",
+        tmp_path,
+    ]
+    _, warm = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert "% skin" in warm.stdout
+    assert not re.findall(
+        r" (numba.np.arraymath|scipy.linalg|scipy.ndimage|pandas|colour)$", warm.stderr, re.M
+    )
+
+
+def test_version(run):
+    assert run("--version") == (0, f"napari-skin {version('napari-skin')}\n", "")
 
 
 def test_help_and_import_load_nothing_heavy():

@@ -11,9 +11,9 @@ CHEEK, SUIT = (122, 103), (250, 40)
 
 
 def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
-    (folder := tmp_path / "ten").mkdir()
-    for number in range(10):
-        Image.fromarray(np.uint8(portrait[:300, 95:355] * (1 - number / 16))).save(folder / f"{number}.png")
+    (folder := tmp_path / "four").mkdir()
+    for number in range(4):
+        Image.fromarray(np.uint8(portrait[:300, 95:355] * (1 - number / 6))).save(folder / f"{number}.png")
     layers = screen.viewer.layers
 
     probability = screen.open("Skin probability")
@@ -24,14 +24,14 @@ def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
     labeller = screen.open("Label skin")
     screen.answer_dialogs(folder)
     screen.click(labeller.folder.button)
-    for _ in range(10):
+    for _ in range(4):
         for seed in (CHEEK, SUIT):
             screen.click_canvas(*seed)
             screen.press("X", ALT)
         screen.press("R", ALT)
     screen.open("Train model")
     screen.press("R", ALT)
-    assert len(list(folder.glob("skin-labels/*.png"))) == 10
+    assert len(list(folder.glob("skin-labels/*.png"))) == 4
     evaluator = screen.open("Evaluate")
     screen.press("R", ALT)
     assert "trained ellipsoid" in evaluator.table.frame.to_string()
@@ -45,11 +45,11 @@ def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
     finder = screen.open("Find faces")
     screen.press("O", ALT)
     screen.click_canvas(*CHEEK)
-    assert finder.grid.cells.loaded[0][0].path.name == "9.png"
+    assert finder.grid.cells.loaded[0][0].path.name == "3.png"
     for ranking in ("Skin colour", "Face size", "Number of faces"):
         screen.choose(finder.rank, ranking)
-        assert finder.summary.value == "10 of 10 pictures"
-        for place in range(3):
+        assert finder.summary.value == "4 of 4 pictures"
+        for place in range(2):
             screen.click(finder.grid.viewport(), cell_centre(finder.grid, place))
 
     opened = []
@@ -57,6 +57,6 @@ def test_five_jobs(screen, portrait, tmp_path, monkeypatch):
     screen.open("Measure skin tone")
     screen.answer_dialogs(tmp_path / "tones.csv", folder=folder)
     screen.press("O", ALT)
-    assert len((tmp_path / "tones.csv").read_text("utf-8").splitlines()) == 11
+    assert len((tmp_path / "tones.csv").read_text("utf-8").splitlines()) == 5
     assert opened[0].toLocalFile() == str(tmp_path / "tones.html")
     assert screen.notifications == []

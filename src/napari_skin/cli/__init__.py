@@ -3,6 +3,9 @@
 Commands import their work inside their functions, so that `--help` answers at once.
 """
 
+import atexit
+import gc
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -41,6 +44,19 @@ def _print_version(asked: bool) -> None:
 
         say(f"napari-skin {version('napari-skin')}")
         raise typer.Exit
+
+
+def run() -> None:
+    """`main` as a process of its own, which may therefore be quick to start and to end."""
+    gc.set_threshold(20_000)  # importing makes many objects and no garbage
+    status = [1]
+    # Registered first, so it runs last. Taking numba's modules apart would take longer than a small job does.
+    atexit.register(lambda: os._exit(status[0]))
+    try:
+        main()
+    except SystemExit as ended:
+        status[0] = int(ended.code or 0)
+        raise
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

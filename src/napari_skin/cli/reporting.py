@@ -11,7 +11,7 @@ from typing import TextIO
 import typer
 
 from napari_skin.errors import SkinError, counted
-from napari_skin.types import Progress
+from napari_skin.types import Progress, no_progress
 
 FILE_FAILED, WRONG_CALL = 1, 2
 
@@ -79,6 +79,10 @@ def wrong_call() -> Iterator[None]:
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Progress]:
     """A bar on standard error, when that is a terminal."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield no_progress
+        return
+
     from rich import console, progress
 
     columns = (
@@ -87,12 +91,10 @@ def progress_bar(doing: str) -> Iterator[Progress]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    terminal = console.Console(stderr=True)
     with progress.Progress(
         *columns,
-        console=terminal,
+        console=console.Console(stderr=True),
         transient=True,
-        disable=not terminal.is_terminal,
         redirect_stdout=bool(sys.stdout and sys.stdout.isatty()),  # or results sent to a file would miss it
     ) as bar:
         task = bar.add_task(doing, total=None)

@@ -47,7 +47,9 @@ def search(
         tuple[int, int] | None, typer.Option(metavar="LOW HIGH", help="Only these Monk tones.")
     ] = None,
     memory: Annotated[float | None, typer.Option(help=_MEMORY_HELP)] = None,
-    method: Annotated[Method, typer.Option(help="colour is the paper's face probability.")] = DEFAULT_METHOD,
+    method: Annotated[
+        Method, typer.Option(help="colour is Avrithis et al.'s face probability.")
+    ] = DEFAULT_METHOD,
     model: Annotated[str, typer.Option(metavar="M", help="The skin model to adapt.")] = FACE_MODEL,
     limit: Annotated[int, typer.Option(min=1, help="The most hits to give.")] = LIMIT,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,

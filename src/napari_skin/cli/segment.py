@@ -39,7 +39,7 @@ def segment(
     ] = None,
     criterion: Annotated[CriterionName, typer.Option(help="What makes regions alike.")] = DEFAULT_CRITERION,
     method: Annotated[
-        Method, typer.Option(help="How faces are found; colour is the paper's.")
+        Method, typer.Option(help="How faces are found; colour is Avrithis et al.'s.")
     ] = DEFAULT_METHOD,
     model: Annotated[
         str, typer.Option(metavar="M", help="A built-in skin model, or a saved one.")

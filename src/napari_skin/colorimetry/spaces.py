@@ -134,15 +134,17 @@ def to_lab(image: ArrayLike) -> Floats:
 
     Parameters
     ----------
-    image : (..., H, W, 3 or 4) array of uint8, uint16, or float in 0..1
+    image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+        Dask or Zarr input gives a Dask array.
 
     Returns
     -------
-    (..., H, W, 3) float32 array of L*, a* and b*. Dask or Zarr input gives a Dask array.
+    (..., H, W, 3) float32 array
+        L* in 0..100, a* and b*.
 
     Examples
     --------
-    >>> to_lab(np.array([[[160, 126, 86]]], np.uint8)).round().tolist()
+    >>> ns.to_lab(np.uint8([[[160, 126, 86]]])).round().tolist()
     [[[55.0, 10.0, 27.0]]]
     """
     return convert(image, "cielab")

@@ -22,21 +22,20 @@ def detect_skin(image: ArrayLike, *, labels: ArrayLike | None = None, rho: float
     Parameters
     ----------
     image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
-        Each plane of a stack is its own photograph. Dask or Zarr input gives a Dask array.
-    labels : (..., H, W) or (H, W) array
+        Dask or Zarr input gives a Dask array.
+    labels : (..., H, W) or (H, W) array, optional
         1 where there is skin, 2 where there is not, and 0 elsewhere. A few dabs steer the detector.
-    rho
-        Multiplies the odds of skin.
+    rho : float
+        The most Phi that counts as skin. This detector's Phi is the odds against skin.
 
     Returns
     -------
-    (..., H, W) float32 array in 0..1; skin from 0.5. Transparent pixels get 0, and so does a monochrome
-    picture, with a `SkinWarning`.
+    (..., H, W) float32 array
+        In 0..1; skin from 0.5. Transparent pixels get 0, and so does a monochrome picture, with a warning.
 
     Examples
     --------
-    >>> from skimage.data import astronaut
-    >>> skin = detect_skin(astronaut()) >= 0.5
+    >>> skin = ns.detect_skin(ns.read_image(ns.sample_path())) >= 0.5
     >>> bool(skin[120, 205]), bool(skin[350, 150])
     (True, False)
     """

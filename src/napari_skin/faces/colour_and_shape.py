@@ -14,5 +14,5 @@ def skin_probability(colours: ArrayLike, model: SkinModel) -> Floats:
 
 
 def face_probability(skin: ArrayLike, ellipse_similarity: ArrayLike) -> Floats:
-    """The paper's probability that segments are faces, from their skin probability and their shape."""
+    """Avrithis et al.'s probability that segments are faces, from their skin probability and their shape."""
     return np.multiply(skin, ellipse_similarity, dtype=np.float32)

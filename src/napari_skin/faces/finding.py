@@ -38,25 +38,28 @@ def find_faces(
     model: ModelLike = FACE_MODEL,
     detector: FaceDetector | None = None,
 ) -> list[Face]:
-    """Find the faces in a picture, most probable first.
+    """Find the faces in a picture.
 
     Parameters
     ----------
     image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
-    min_probability
+    min_probability : float
         Leave out less probable faces. 0.5 is the cut for counting them; the network gives none below 0.01.
-    method
-        ``"appearance"`` is the network's. ``"colour"`` is that of Avrithis et al. 2000: a segment's colour
-        and outline alone.
-    model
-        The skin model of ``method="colour"``, by name, path or value. `SkinModel.adapted` gives the adaptive one.
-    detector
+    method : "appearance" or "colour"
+        The network, or Avrithis et al.'s probability from a segment's colour and outline alone.
+    model : SkinModel, built-in name, or saved model's path
+        For ``method="colour"``. `SkinModel.adapted` gives the adaptive one.
+    detector : callable, optional
         Takes the network's place: see `FaceDetector`. Its probabilities are left as given.
+
+    Returns
+    -------
+    list of Face
+        Most probable first, with positions in the picture's pixels.
 
     Examples
     --------
-    >>> from skimage.data import astronaut
-    >>> (face,) = find_faces(astronaut())
+    >>> (face,) = ns.find_faces(ns.read_image(ns.sample_path()))
     >>> face.landmarks.shape
     (5, 2)
     """

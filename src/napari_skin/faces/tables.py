@@ -20,14 +20,24 @@ if TYPE_CHECKING:
 
 
 def describe_segments(image: ArrayLike, labels: ArrayLike, model: ModelLike = FACE_MODEL) -> "pd.DataFrame":
-    """A row for each label above 0: the features of `Segment`, and its skin and face probability.
+    """Tabulate segments, with Avrithis et al.'s face probability from each one's colour and outline.
 
-    The face probability is the paper's, from the segment's colour under ``model`` and its outline.
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    labels : (H, W) array of whole numbers
+        0 is left out.
+    model : SkinModel, built-in name, or saved model's path
+
+    Returns
+    -------
+    DataFrame
+        A row for each label: the fields of `Segment`, ``skin_probability`` and ``face_probability``.
 
     Examples
     --------
     >>> flag = np.repeat(np.eye(3)[None], 2, axis=1)
-    >>> describe_segments(flag, [[1, 1, 2, 2, 3, 3]])["colour"].tolist()
+    >>> ns.describe_segments(flag, [[1, 1, 2, 2, 3, 3]])["colour"].tolist()
     ['#ff0000', '#00ff00', '#0000ff']
     """
     return segment_table(segment_features(image, labels), load_model(model))

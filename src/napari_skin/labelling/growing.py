@@ -50,10 +50,12 @@ def grow_region(
         Fully transparent pixels are never selected.
     seed : (row, column)
     tolerance : float
-        In CIE76 units, or in 8-bit levels with ``metric="rgb"``.
+        In the units of ``metric``.
     connected : bool
-        Keep only what is 8-connected to the seed (the paper's "Color+Object"), or take the colour
+        Keep only what is 8-connected to the seed (Zeng and Luo's "Color+Object"), or take the colour
         wherever it is ("Color").
+    metric : "cielab" or "rgb"
+        CIE76 colour difference, or distance in 8-bit levels.
 
     Returns
     -------
@@ -62,7 +64,7 @@ def grow_region(
     Examples
     --------
     >>> skin, sky = [200, 150, 120], [90, 140, 230]
-    >>> grow_region(np.array([[skin, skin, sky, skin]], np.uint8), (0, 0)).tolist()
+    >>> ns.grow_region(np.array([[skin, skin, sky, skin]], np.uint8), (0, 0)).tolist()
     [[True, True, False, False]]
     """
     picture = _sliceable(image)
@@ -122,7 +124,27 @@ def soft_mask(
     connected: bool = True,
     metric: Metric = METRIC,
 ) -> NDArray[np.uint8]:
-    """The paper's 8-bit mask: 0 at the seed's colour, and 255 at the tolerance and outside the region."""
+    """Zeng and Luo's 8-bit mask of a seed.
+
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    seed : (row, column)
+        In the upright photograph's pixels.
+    tolerance, connected, metric
+        As for `grow_region`.
+
+    Returns
+    -------
+    (H, W) uint8 array
+        0 at the seed's colour, and 255 at the tolerance and outside the region.
+
+    Examples
+    --------
+    >>> skin_and_sky = np.uint8([[[200, 150, 120], [90, 140, 230]]])
+    >>> ns.soft_mask(skin_and_sky, (0, 0)).tolist()
+    [[0, 255]]
+    """
     picture = _sliceable(image)
     region = grow_window(picture, seed, tolerance=tolerance, connected=connected, metric=metric)
     row, column = seed_pixel(seed, picture.shape)

@@ -22,9 +22,25 @@ _HOW_TO = "Save it with white for skin and black for the rest"
 
 
 def read_mask(path: PathLike, photograph: PathLike | None = None) -> NDArray[np.uint8]:
-    """Read a mask file as labels: 1 skin, 2 not skin, and 0 where a lossless file says 128 (unsure).
+    """Read a mask file as labels. docs/formats/labels.md lists the forms.
 
-    Given its ``photograph``, the mask is checked for size and aligned with the upright picture.
+    Parameters
+    ----------
+    path : path
+    photograph : path, optional
+        Its photograph, against which the mask is checked for size and turned upright.
+
+    Returns
+    -------
+    (H, W) uint8 array
+        1 skin, 2 not skin, and 0 where a lossless file says 128 (unsure).
+
+    Examples
+    --------
+    >>> import PIL.Image
+    >>> PIL.Image.fromarray(np.uint8([[255, 0, 128]])).save("mask.png")
+    >>> ns.read_mask("mask.png").tolist()
+    [[1, 2, 0]]
     """
     with open_image_file(path) as stored:
         pixels = stored.orientation.upright(stored.decode())
@@ -42,7 +58,22 @@ def read_mask(path: PathLike, photograph: PathLike | None = None) -> NDArray[np.
 
 
 def labels_from_mask(mask: ArrayLike) -> NDArray[np.uint8]:
-    """Labels from a mask array (bool, 0/1 or 0/255, grey or RGB), in which 0 means not skin."""
+    """Turn a mask array, in which 0 means not skin, into labels.
+
+    Parameters
+    ----------
+    mask : (H, W) or (H, W, 3) array of bool, 0 and 1, or 0 and 255
+
+    Returns
+    -------
+    (H, W) uint8 array
+        1 skin, 2 not skin, and 0 where the mask says 128.
+
+    Examples
+    --------
+    >>> ns.labels_from_mask([[True, False]]).tolist()
+    [[1, 2]]
+    """
     pixels = np.asarray(mask)
     try:
         if not pixels.size or pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] > 4:

@@ -42,9 +42,27 @@ def compare_models(
     *,
     rho: float | None = None,
 ) -> list[Image]:
-    """Lay the overlays of ``models`` (by default, all) side by side, until `end_comparison`.
+    """Lay models' overlays side by side, until `end_comparison`. None heeds saved work, to be fair.
 
-    None heeds the user's work, so that they compare fairly.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    models : list of SkinModel, built-in names, or saved models' paths, optional
+        By default, all.
+    rho : float, optional
+        The most Phi that counts as skin; by default, the model's own.
+
+    Returns
+    -------
+    list of Image layers
+        One for each model.
+
+    Examples
+    --------
+    >>> len(ns.compare_models(viewer, models=["ellipse", "ellipsoid"]))
+    2
     """
     return [add_tile(viewer, tile) for tile in draw_tiles(comparison_makers(viewer, layer, models), rho)]
 
@@ -98,7 +116,19 @@ def is_comparing(viewer: ViewerModel) -> bool:
 
 
 def end_comparison(viewer: ViewerModel) -> None:
-    """Remove the side-by-side layers, and show what was there before."""
+    """Remove the side-by-side layers, and show what was there before.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+
+    Examples
+    --------
+    >>> tiles = ns.compare_models(viewer, models=["ellipse"])
+    >>> ns.end_comparison(viewer)
+    >>> len(viewer.layers)
+    1
+    """
     viewer, tiles = unwrap(viewer), _tiles(viewer)
     if not tiles:
         return

@@ -33,9 +33,23 @@ def find_skin_labels(viewer: ViewerModel, image_layer: Layer) -> Labels | None:
 
 
 def skin_labels(viewer: ViewerModel, image_layer: Layer | str | None = None) -> Labels:
-    """Find or make the photograph's skin Labels layer, which covers the whole of a stack.
+    """Find or make a photograph's skin labels. Saved ones come back, and every edit is saved.
 
-    If the photograph has a file, its saved labels come back. Every edit is saved from then on.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    image_layer : Image layer or its name, optional
+        By default, the current photograph.
+
+    Returns
+    -------
+    Labels layer
+        0 unlabelled, 1 skin, 2 not skin. It covers the whole of a stack.
+
+    Examples
+    --------
+    >>> ns.skin_labels(viewer).data.shape
+    (512, 512)
     """
     found = find_skin_labels(viewer, photograph := photograph_layer(viewer, image_layer))
     if found is not None:

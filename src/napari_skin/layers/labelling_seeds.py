@@ -113,10 +113,29 @@ def label_region(
     connected: bool = True,
     metric: Metric = METRIC,
 ) -> Labels:
-    """Do what a click does: label the region about ``seed`` and return the skin Labels layer.
+    """Do what a click in Label skin does: label the region about a seed.
 
-    ``seed`` is a (row, column) of the upright photograph. ``value`` is 1 for skin, 2 for not skin, or 0 to
-    take labels away. The other options are `grow_region`'s.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    seed : (row, column)
+        In the upright photograph's pixels.
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    value : int
+        1 for skin, 2 for not skin, or 0 to take labels away.
+    tolerance, connected, metric
+        As for `grow_region`.
+
+    Returns
+    -------
+    Labels layer
+        The skin labels.
+
+    Examples
+    --------
+    >>> int(ns.label_region(viewer, (122, 198)).data[123, 199])
+    1
     """
     photo = Photo.of(viewer, layer)
     grown = grow(
@@ -137,7 +156,28 @@ def show_soft_mask(
     connected: bool = True,
     metric: Metric = METRIC,
 ) -> Image:
-    """Add the paper's 8-bit mask of a seed as a layer: 0 at the seed's colour, 255 at the tolerance."""
+    """Add the `soft_mask` of a seed as a layer.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    seed : (row, column)
+        In the upright photograph's pixels.
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    tolerance, connected, metric
+        As for `grow_region`.
+
+    Returns
+    -------
+    Image layer
+        0 at the seed's colour, and 255 at the tolerance.
+
+    Examples
+    --------
+    >>> int(ns.show_soft_mask(viewer, (122, 198)).data[122, 198])
+    0
+    """
     photo = Photo.of(viewer, layer)
     soft = soft_mask(photo.pixels, seed, tolerance=tolerance, connected=connected, metric=metric)
     return add_soft_mask(viewer, photo, soft)
@@ -146,10 +186,27 @@ def show_soft_mask(
 def save_labels(
     viewer: ViewerModel, layer: Layer | str | None = None, folder: PathLike | None = None
 ) -> list[Path]:
-    """Save the work on a photograph now, and return the files of its skin labels.
+    """Save the work on a photograph now.
 
-    A stack, or a photograph without a file, needs a ``folder``. It gets a copy of each labelled plane, and
-    later edits are saved there too.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    folder : path, optional
+        Needed for a stack, or a photograph without a file. It gets a copy of each labelled plane, and
+        later edits are saved there too.
+
+    Returns
+    -------
+    list of Path
+        The files of the skin labels.
+
+    Examples
+    --------
+    >>> labels = ns.label_region(viewer, (122, 198))
+    >>> len(ns.save_labels(viewer, folder="labelled"))
+    1
     """
     photo = Photo.of(viewer, layer)
     work = labels_saver(skin_labels(viewer, photo.layer)).work

@@ -30,7 +30,23 @@ def add_photograph(viewer: ViewerModel, path: PathLike, pixels: Array | None = N
 
 
 def open_photographs(viewer: ViewerModel, paths: PathLike | Iterable[PathLike]) -> list[Image]:
-    """Add files, and the photographs under folders, as upright, colour-managed Image layers."""
+    """Add photographs as upright, colour-managed layers.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    paths : path or list of paths
+        Files, and folders to search: 50 photographs at most.
+
+    Returns
+    -------
+    list of Image layers
+
+    Examples
+    --------
+    >>> ns.open_photographs(viewer, ns.sample_path())[0].data.shape
+    (512, 512, 3)
+    """
     return [add_photograph(viewer, path) for path in paths_to_open(paths)]
 
 

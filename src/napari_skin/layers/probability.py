@@ -34,10 +34,31 @@ def show_probability(
     all_planes: bool = False,
     use_work: bool = True,
 ) -> Image:
-    """Lay a photograph's skin probability over it, and return that layer.
+    """Lay a photograph's skin probability over it.
 
-    Its ``metadata["skin_share"]`` is the share of the shown plane that is skin. With ``use_work``, an edited
-    mask is shown as it is, and skin labels steer the automatic detector; ``metadata["work"]`` says which did.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    model : "automatic", SkinModel, a name in the viewer, or saved model's path
+    rho : float, optional
+        The most Phi that counts as skin; by default, the model's own.
+    all_planes : bool
+        Cover the whole of a stack, not only the shown plane.
+    use_work : bool
+        Show an edited mask as it is, and let skin labels steer the automatic detector.
+
+    Returns
+    -------
+    Image layer
+        In 0..1. ``metadata["skin_share"]`` is the share of the shown plane that is skin, and
+        ``metadata["work"]`` names the saved work that counted.
+
+    Examples
+    --------
+    >>> ns.show_probability(viewer, model="ellipsoid").name
+    'Skin: ellipsoid'
     """
     return add_overlay(
         viewer, _made(overlay_maker(viewer, Photo.of(viewer, layer), model, use_work), rho, all_planes)
@@ -53,9 +74,25 @@ def show_mask(
     all_planes: bool = False,
     use_work: bool = True,
 ) -> Labels:
-    """Add a photograph's skin mask as an editable Labels layer, and return it.
+    """Add a photograph's skin mask as a layer, whose edits are saved.
 
-    With ``use_work``, a mask that was edited and saved comes back in its place.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer, model, rho, all_planes
+        As for `show_probability`.
+    use_work : bool
+        Bring back a mask that was edited and saved, in place of a fresh one.
+
+    Returns
+    -------
+    Labels layer
+        1 for skin.
+
+    Examples
+    --------
+    >>> int(ns.show_mask(viewer).data[122, 198])
+    1
     """
     return add_mask(
         viewer, _made(mask_maker(viewer, Photo.of(viewer, layer), model, use_work), rho, all_planes)

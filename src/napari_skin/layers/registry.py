@@ -63,5 +63,21 @@ def models_of(viewer: ViewerModel) -> ModelRegistry:
 
 
 def add_model(viewer: ViewerModel, model: ModelLike) -> SkinModel:
-    """Offer a model, or a saved model's file, in all of the viewer's widgets."""
+    """Offer a model in all of the viewer's widgets.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    model : SkinModel, built-in name, or saved model's path
+
+    Returns
+    -------
+    SkinModel
+        Under the name that it is offered by, which is numbered if another model has it.
+
+    Examples
+    --------
+    >>> ns.add_model(viewer, ns.load_model("ellipse").with_rho(2)).name
+    'ellipse 2'
+    """
     return models_of(viewer).add(load_model(model))

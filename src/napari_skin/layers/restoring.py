@@ -48,10 +48,29 @@ def restore(viewer: ViewerModel, parts: SavedParts) -> dict[str, Labels]:
 
 
 def attach_work(viewer: ViewerModel, layer: Layer | str | None = None) -> list[Labels]:
-    """Take up saved work that may be this photograph's, but is not surely so, and return its layers.
+    """Take up saved work that may be this photograph's, but is not surely so.
 
     That is work under the same name on a picture that has since been resized or much changed, or earlier work
-    on a layer without a file.
+    on a layer without a file. If there is none, it raises a `SkinError`.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+
+    Returns
+    -------
+    list of Labels layers
+
+    Examples
+    --------
+    >>> ns.label_region(viewer, (122, 198)).name
+    'Skin labels: astronaut.png'
+    >>> viewer.layers.clear()
+    >>> reopened = ns.open_photographs(viewer, ns.sample_path())
+    >>> len(ns.attach_work(viewer))
+    1
     """
     photo = Photo.of(viewer, layer)
     return list(restore(viewer, read_parts(photo, set(), attach=True)).values())

@@ -24,9 +24,23 @@ _BOX_ROLE = "search box"
 
 
 def open_hit(viewer: ViewerModel, hit: Hit) -> list[Layer]:
-    """Show a hit's photograph or frame with its segments and matched face, and return those layers.
+    """Show a hit's photograph or frame, in place of the hit before it unless that has been worked on.
 
-    It takes the place of the hit that was opened before, unless that one has been worked on.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    hit : Hit
+
+    Returns
+    -------
+    list of layers
+        The picture, then its matched face and its segments.
+
+    Examples
+    --------
+    >>> index = ns.Index.build(ns.sample_folder())
+    >>> ns.open_hit(viewer, index.search(faces=2)[0])[1].name
+    'Matched face'
     """
     layer = add_hit(viewer, hit, read_hit(hit)).layer
     show_segments(viewer, layer)

@@ -62,11 +62,34 @@ def show_segments(
     memory: float = CLOSE_MEMORY,
     all_planes: bool = False,
 ) -> Labels:
-    """Segment a photograph as `segment` does, and return the Labels layer.
+    """Segment a photograph, and show its segments with their features on hover.
 
-    Its ``features`` show on hover, and ``metadata["table"]`` is all of `describe_segments`. ``view`` shows
-    outlines, mean colours, or face probability from black to white. ``adapt_to`` is the label of a
-    segment that the skin ``model`` is adapted to, with ``memory`` as the paper's m.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    n_segments, threshold, levels, criterion
+        As for `segment`.
+    view : "outlines", "colours" or "probability"
+        The last is face probability, from black to white.
+    model : SkinModel, built-in name, or saved model's path
+    adapt_to : int, optional
+        The label of a segment to adapt ``model`` to.
+    memory : float
+        As for `SkinModel.adapted`.
+    all_planes : bool
+        Cover the whole of a stack, not only the shown plane.
+
+    Returns
+    -------
+    Labels layer
+        ``metadata["table"]`` is that of `describe_segments`.
+
+    Examples
+    --------
+    >>> len(ns.show_segments(viewer, n_segments=12).metadata["table"])
+    12
     """
     check_choice("view", view, View)
     skin_model = models_of(viewer).get(model)
@@ -86,7 +109,28 @@ def show_faces(
     model: ModelLike = FACE_MODEL,
     all_planes: bool = False,
 ) -> Shapes:
-    """Box the faces that `find_faces` finds, and return that Shapes layer, with a row of features each."""
+    """Box a photograph's faces.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    min_probability, method, model
+        As for `find_faces`.
+    all_planes : bool
+        Cover the whole of a stack, not only the shown plane.
+
+    Returns
+    -------
+    Shapes layer
+        With a row of features for each face.
+
+    Examples
+    --------
+    >>> len(ns.show_faces(viewer).data)
+    1
+    """
     photo, skin_model = Photo.of(viewer, layer), models_of(viewer).get(model)
     find = partial(find_faces, min_probability=min_probability, method=method, model=skin_model)
     faces = {part.plane: find(part.pixels) for part in photo.each_plane(all_planes)}
@@ -94,7 +138,28 @@ def show_faces(
 
 
 def label_segment(viewer: ViewerModel, segments: Labels, label: int, *, skin: bool = True) -> Labels:
-    """Mark one of `show_segments`' segments as skin, or not skin, and return the skin Labels layer."""
+    """Put a segment in the skin labels.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    segments : Labels layer
+        From `show_segments`.
+    label : int
+    skin : bool
+        False marks it as not skin.
+
+    Returns
+    -------
+    Labels layer
+        The skin labels.
+
+    Examples
+    --------
+    >>> segments = ns.show_segments(viewer)
+    >>> int(ns.label_segment(viewer, segments, segments.data[122, 198]).data[122, 198])
+    1
+    """
     segments = unwrap(segments)
     image_layer = photograph_of(viewer, segments) if role_of(segments) == SEGMENTS_ROLE else None
     if image_layer is None:

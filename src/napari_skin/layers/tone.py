@@ -47,11 +47,32 @@ def show_tone(
     all_planes: bool = False,
     use_work: bool = True,
 ) -> Labels:
-    """Measure a photograph under a Labels layer, and return that layer.
+    """Measure a photograph under a Labels layer.
 
-    Its ``metadata["skin_tone"]`` is the table of `measure`. Without ``labels``, the regions are found and
-    added as a layer. Of skin labels, the not-skin class is left out. With ``use_work``, edited regions stand, and
-    skin labels and an edited mask shape those that are found; ``metadata["work"]`` says which did.
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    layer : Image layer or its name, optional
+        By default, the current photograph.
+    labels : Labels layer or its name, optional
+        By default, regions are found and added. Of skin labels, the not-skin class is left out.
+    by, palette
+        As for `measure`.
+    all_planes : bool
+        Cover the whole of a stack, not only the shown plane.
+    use_work : bool
+        Let edited regions stand, and skin labels and an edited mask shape those that are found.
+
+    Returns
+    -------
+    Labels layer
+        ``metadata["skin_tone"]`` is the table of `measure`, and ``metadata["work"]`` names the saved work
+        that counted.
+
+    Examples
+    --------
+    >>> len(ns.show_tone(viewer).metadata["skin_tone"])
+    1
     """
     swatches = None if palette is None else load_palette(palette)
     if labels is not None:

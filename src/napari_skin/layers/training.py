@@ -117,7 +117,26 @@ def train_model(
     layers: Iterable[LayerPair] | None = None,
     **options: Any,
 ) -> SkinModel:
-    """`train` on (Image, Labels) ``layers``, by default all, and offer the model in every widget."""
+    """Train on open layers, and offer the model in every widget.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    kind : str
+        As for `train`, which takes the ``options`` too.
+    layers : list of (Image, Labels), optional
+        By default, every open photograph with its labels.
+
+    Returns
+    -------
+    SkinModel
+
+    Examples
+    --------
+    >>> labels = ns.label_region(viewer, (122, 198))
+    >>> ns.train_model(viewer, "ellipse").name
+    'trained ellipse'
+    """
     return models_of(viewer).add(train(pairs_of(viewer, layers), kind, **options))
 
 
@@ -128,7 +147,26 @@ def evaluate_models(
     layers: Iterable[LayerPair] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """`evaluate` on (Image, Labels) ``layers``, by default all. ``models`` may name the viewer's own."""
+    """Score models on open layers.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    models : list
+        As for `evaluate`, which takes the ``options`` too. Names may be the viewer's own.
+    layers : list of (Image, Labels), optional
+        By default, every open photograph with its labels.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> labels = ns.label_region(viewer, (122, 198))
+    >>> ns.evaluate_models(viewer, ["ellipsoid"]).photographs
+    1
+    """
     chosen = [models] if isinstance(models, str | SkinModel | Automatic) else models
     return evaluate(
         pairs_of(viewer, layers), [models_of(viewer).detector(model) for model in chosen], **options
@@ -136,7 +174,25 @@ def evaluate_models(
 
 
 def adopt_rho(viewer: ViewerModel, model: DetectorLike, rho: float) -> SkinModel | Automatic:
-    """Give a model this boundary in every widget. A built-in one stays, and gets a tuned copy."""
+    """Give a model another boundary in every widget.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    model : "automatic", SkinModel, a name in the viewer, or saved model's path
+    rho : float
+        The most Phi that counts as skin.
+
+    Returns
+    -------
+    SkinModel, or the automatic detector
+        A built-in model stays as it is, and gets a tuned copy.
+
+    Examples
+    --------
+    >>> ns.adopt_rho(viewer, "ellipsoid", 1.5).name
+    'ellipsoid tuned'
+    """
     if isinstance(model, Automatic) or model == AUTOMATIC:
         return models_of(viewer).tune_automatic(rho)
     tuned = models_of(viewer).get(model).with_rho(rho)

@@ -63,10 +63,10 @@ class TileScorer(Protocol):
 
 
 class SkinModel(Frozen):
-    """A region of colour space that counts as skin: where the model's Phi is at most ``rho``.
+    """A region of colour space that counts as skin: where Phi is at most ``rho``.
 
-    Models are immutable. Images are (..., H, W, 3 or 4) sRGB arrays of uint8, uint16, or float in 0..1;
-    Dask or Zarr input gives a Dask array. Fully transparent pixels are never skin.
+    Phi rises from 0 with the distance from skin. It is the ellipse's quadratic form, or a histogram's odds against
+    skin. Models are immutable, and fully transparent pixels are never skin.
     """
 
     kind: str
@@ -77,16 +77,67 @@ class SkinModel(Frozen):
     trained_on: TrainingRecord | None = None
 
     def probability(self, image: ArrayLike, *, rho: float | None = None) -> Floats:
-        """A float32 score in 0..1 for each pixel, 0.5 on the boundary. It is not a calibrated chance."""
+        """Score each pixel. The score is not a calibrated chance.
+
+        Parameters
+        ----------
+        image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+            Dask or Zarr input gives a Dask array.
+        rho : float, optional
+            The most Phi that counts as skin; by default, the model's own.
+
+        Returns
+        -------
+        (..., H, W) float32 array
+            In 0..1, and 0.5 on the boundary.
+
+        Examples
+        --------
+        >>> skin_and_sky = np.uint8([[[200, 150, 120], [90, 140, 230]]])
+        >>> (ns.load_model("ellipsoid").probability(skin_and_sky) > 0.5).tolist()
+        [[True, False]]
+        """
         values = probability_of_codes(self._checked(rho), self.kind == "histogram")
         return self._phi_scorer().map_codes(partial(translate, values), image, np.float32)
 
     def mask(self, image: ArrayLike, *, rho: float | None = None) -> NDArray[np.bool_]:
-        """True exactly where `probability` is at least 0.5."""
+        """Find the pixels inside the boundary.
+
+        Parameters
+        ----------
+        image, rho
+            As for `probability`.
+
+        Returns
+        -------
+        (..., H, W) bool array
+            True exactly where `probability` is at least 0.5.
+
+        Examples
+        --------
+        >>> ns.load_model("ellipsoid").mask(np.uint8([[[200, 150, 120]]])).tolist()
+        [[True]]
+        """
         return self._phi_scorer().mask(image, last_code_within(self._checked(rho)))
 
     def phi(self, image: ArrayLike) -> Floats:
-        """The smallest rho at which each pixel counts as skin; infinite where none does."""
+        """The least rho at which each pixel counts as skin.
+
+        Parameters
+        ----------
+        image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+            Dask or Zarr input gives a Dask array.
+
+        Returns
+        -------
+        (..., H, W) float32 array
+            Infinite where none does.
+
+        Examples
+        --------
+        >>> bool(ns.load_model("ellipsoid").phi(np.uint8([[[90, 140, 230]]])) > 1)
+        True
+        """
         return self._phi_scorer().map_codes(partial(translate, phi_of_codes()), image, np.float32)
 
     def phi_codes(self, image: ArrayLike) -> Array:
@@ -98,16 +149,59 @@ class SkinModel(Frozen):
         return lambda pixels, rho, extent=WHOLE: self.probability(pixels, rho=rho)
 
     def with_rho(self, rho: float) -> Self:
-        """The same model with another boundary."""
+        """The same model with another boundary.
+
+        Parameters
+        ----------
+        rho : float
+            The most Phi that counts as skin.
+
+        Returns
+        -------
+        SkinModel
+
+        Examples
+        --------
+        >>> ns.load_model("ellipsoid").with_rho(2).rho
+        2.0
+        """
         return self.model_copy(update={"rho": self._checked(rho)})
 
     def renamed(self, name: str) -> Self:
+        """The same model under another name.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        SkinModel
+
+        Examples
+        --------
+        >>> ns.load_model("ellipsoid").renamed("mine").name
+        'mine'
+        """
         return self.model_copy(update={"name": str(name)})
 
     def adapted(self, colour: ArrayLike, memory: float) -> Self:
-        """Move the chroma centre to ``memory`` * its own + (1 - ``memory``) * the sRGB ``colour``'s.
+        """Move the chroma centre towards a colour, by Avrithis et al.'s eq. 3. The shape stays.
 
-        This is eq. 3 of Avrithis et al. The shape stays as it is.
+        Parameters
+        ----------
+        colour : (3,) sRGB array of uint8, uint16, or float in 0..1
+        memory : float
+            From 0, which moves it onto the colour, to 1, which leaves it.
+
+        Returns
+        -------
+        SkinModel
+
+        Examples
+        --------
+        >>> np.round(ns.load_model("ellipse").adapted(np.uint8([160, 126, 86]), 0).centre).tolist()
+        [10.0, 27.0]
         """
         check_number("The memory m", memory, 0, 1)
         lightness, *chroma = convert_colours(colour, self.space).tolist()
@@ -117,7 +211,15 @@ class SkinModel(Frozen):
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model as JSON, which `load_model` reads back exactly.
 
-        Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+        Parameters
+        ----------
+        path : path
+        overwrite : bool
+            Also replace a file that was edited, or that is not napari-skin's.
+
+        Examples
+        --------
+        >>> ns.load_model("ellipsoid").save("model.json")
         """
         fields = {"format": FORMAT, "version": FORMAT_VERSION, **self.model_dump(mode="json")}
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())

@@ -22,10 +22,22 @@ def check_cube_name(path: PathLike) -> None:
 def export_cube(
     model: ModelLike, path: PathLike, *, size: int = CUBE_SIZE, hard: bool = False, overwrite: bool = False
 ) -> None:
-    """Write the skin probability of ``size``^3 sRGB colours, as equal red, green and blue.
+    """Write a .cube 3D LUT from sRGB to skin probability, as equal red, green and blue.
 
-    The boundary is at 0.5. With ``hard``, the matte is 1 inside the boundary and 0 outside. Without
-    ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    Parameters
+    ----------
+    model : SkinModel, built-in name, or saved model's path
+    path : path
+    size : int
+        Nodes on each side, 2 to 129.
+    hard : bool
+        Write 1 inside the boundary and 0 outside.
+    overwrite : bool
+        Also replace a file that was edited, or that is not napari-skin's.
+
+    Examples
+    --------
+    >>> ns.export_cube("ellipsoid", "skin.cube", size=17)
     """
     check_number("A LUT's size", size, *CUBE_SIZES, whole=True)
     check_cube_name(path)

@@ -70,7 +70,7 @@ class Ellipsoid(SkinModel):
 
     @property
     def spread(self) -> Doubles:
-        """The paper's matrix Lambda."""
+        """Zeng and Luo's matrix Lambda."""
         return np.asarray(np.linalg.inv(matrix_from_u(self.u)), np.float64)
 
     def principal_axes(self) -> tuple[Doubles, Doubles]:

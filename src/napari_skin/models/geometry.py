@@ -1,4 +1,4 @@
-"""Ellipses and ellipsoids as matrices, as the paper's u coefficients, and as axes."""
+"""Ellipses and ellipsoids as matrices, as Zeng and Luo's u coefficients, and as axes."""
 
 import math
 from dataclasses import dataclass

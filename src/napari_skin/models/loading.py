@@ -28,11 +28,19 @@ _CLASSES: dict[str, type[SkinModel]] = {
 
 
 def load_model(model: ModelLike) -> SkinModel:
-    """Return a built-in model by name, or a saved one by path. A model is returned as it is.
+    """Get a model. One that is given as such is returned as it is.
+
+    Parameters
+    ----------
+    model : SkinModel, built-in name, or saved model's path
+
+    Returns
+    -------
+    SkinModel
 
     Examples
     --------
-    >>> load_model("ellipsoid").centre
+    >>> ns.load_model("ellipsoid").centre
     (59.0, 19.0, 20.0)
     """
     if isinstance(model, SkinModel):

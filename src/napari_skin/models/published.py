@@ -1,4 +1,4 @@
-"""The built-in models, from the figures in the papers. docs/methods.md explains the corrections."""
+"""The built-in models, from the figures in the papers. docs/methods/models.md explains the corrections."""
 
 import math
 from collections.abc import Callable

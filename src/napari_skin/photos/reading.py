@@ -19,17 +19,24 @@ _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def read_image(path: PathLike) -> Array:
-    """Read a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or GIF photograph as upright, colour-managed sRGB.
+    """Read a photograph as upright, colour-managed sRGB. docs/formats/photographs.md lists the formats.
+
+    A file that is missing, damaged or over 300 megapixels raises a `SkinError`.
+
+    Parameters
+    ----------
+    path : path
+        Of several frames or pages, the first is read.
 
     Returns
     -------
-    H x W x 3 array, or x 4 with alpha: uint8, or uint16 or float32 (0..1) when the file holds more.
-    Of several frames or pages, the first.
+    (H, W, 3 or 4) array
+        uint8, or uint16 or float32 (0..1) when the file holds more. A fourth channel is alpha.
 
-    Raises
-    ------
-    SkinError
-        If the file is missing, damaged, not a photograph, or over 300 megapixels.
+    Examples
+    --------
+    >>> ns.read_image(ns.sample_path()).shape
+    (512, 512, 3)
     """
     with open_image_file(path) as stored:
         return packed(stored.orientation.upright(to_srgb(stored.decode(), stored.encoding)))

@@ -10,5 +10,15 @@ def bundled_picture(name: str) -> Path:
 
 
 def sample_path() -> Path:
-    """NASA's public-domain portrait of an astronaut."""
+    """NASA's public-domain portrait of an astronaut.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> ns.sample_path().name
+    'astronaut.png'
+    """
     return bundled_picture("astronaut.png")

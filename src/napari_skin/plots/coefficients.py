@@ -11,7 +11,22 @@ from napari_skin.training.coefficients import TABLE_I, coefficients
 
 
 def plot_coefficients(models: Iterable[ModelLike], theme: Theme = LIGHT) -> Figure:
-    """The columns of Table I. `coefficient_table` has these and more, as numbers."""
+    """Draw the columns of Zeng and Luo's Table I. `coefficient_table` has these and more, as numbers.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> ns.plot_coefficients(["ellipse", "ellipsoid"]).savefig("table.png")
+    """
     lines = [["Model", "Space", *(title for title, *_ in TABLE_I.values())]]
     for model in map(load_model, models):
         row = coefficients(model)

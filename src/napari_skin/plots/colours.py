@@ -25,7 +25,25 @@ from napari_skin.training.multi_ellipse_fit import BUCKET_WIDTH, BUCKETS, bucket
 
 
 def plot_cloud(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
-    """The colour ``cloud`` in the first model's chroma plane, under each model's widest boundary."""
+    """Plot each model's widest boundary in the first model's chroma plane.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    cloud : ColourCloud, optional
+        The counted skin colours to draw, as the Train model widget does.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(ns.plot_cloud(["multi-ellipse"]).axes)
+    1
+    """
     chosen = [load_model(model) for model in models]
     space = plane_of(chosen)
     figure = new_figure(theme, (5.0, 5.0))
@@ -44,7 +62,25 @@ def plot_cloud(models: Iterable[ModelLike], cloud: ColourCloud | None = None, th
 def plot_slices(
     models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT
 ) -> Figure:
-    """Each model's boundary at L* = 15, 25, ... 95, over the ``cloud``'s colours in that bucket."""
+    """Plot each model's boundary at L* = 15, 25, ... 95.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    cloud : ColourCloud, optional
+        The counted skin colours to draw, as the Train model widget does.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(ns.plot_slices(["multi-ellipse"]).axes)
+    9
+    """
     chosen = [load_model(model) for model in models]
     space = space_of(chosen)
     names, buckets = AXIS_NAMES[space], range(1, BUCKETS)

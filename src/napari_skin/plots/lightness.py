@@ -36,12 +36,48 @@ _TIP = 0.15  # of the longest minor axis; u grows without bound towards an ellip
 
 
 def plot_shape(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
-    """Centre, angle and semi-axes against lightness. Dots are the buckets of the first model's ``cloud``."""
+    """Plot each model's centre, angle and semi-axes against lightness.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    cloud : ColourCloud, optional
+        The counted skin colours to draw, as the Train model widget does.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(ns.plot_shape(["multi-ellipse"]).axes)
+    4
+    """
     return _plot(_SHAPE, (2, 2), [load_model(model) for model in models], cloud, theme)
 
 
 def plot_u(models: Iterable[ModelLike], cloud: ColourCloud | None = None, theme: Theme = LIGHT) -> Figure:
-    """The u coefficients of each slice against lightness, as `plot_shape` gives its shape."""
+    """Plot each model's u coefficients against lightness.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    cloud : ColourCloud, optional
+        The counted skin colours to draw, as the Train model widget does.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(ns.plot_u(["multi-ellipse"]).axes)
+    3
+    """
     return _plot(_U, (3, 1), [load_model(model) for model in models], cloud, theme)
 
 

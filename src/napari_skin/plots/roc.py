@@ -16,7 +16,26 @@ _SHOWN_RHO = (0.05, 20.0)
 
 
 def plot_roc(evaluation: Evaluation, theme: Theme = LIGHT, subsets: Sequence[Subset] = SUBSETS) -> Figure:
-    """A curve for each model, with a dot at its rho. With only skin labelled, coverage against rho."""
+    """Plot a curve for each model, with a dot at its rho. With only skin labelled, coverage against rho.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+    subsets : list of "all" and "darkest"
+        A panel for each.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> skin_and_sky = np.uint8([[[200, 150, 120], [90, 140, 230]]])
+    >>> len(ns.plot_roc(ns.evaluate([(skin_and_sky, [[1, 2]])])).axes)
+    2
+    """
     figure = new_figure(theme, (4.6 * len(subsets), 4.4))
     for subset, axes in zip(subsets, figure.subplots(1, len(subsets), squeeze=False).flat, strict=True):
         _draw(axes, evaluation, subset, theme)

@@ -27,7 +27,27 @@ def plot_solid(
     *,
     azimuth: float = AZIMUTH,
 ) -> Figure:
-    """An ellipsoid as a wire frame, and other models as stacks of slices, about a sample of the ``cloud``."""
+    """Plot an ellipsoid as a wire frame, and other models as stacks of slices.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+    cloud : ColourCloud, optional
+        The counted skin colours to draw, as the Train model widget does.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+    azimuth : float
+        The turn about the lightness axis, in degrees.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> ns.plot_solid(["ellipsoid"]).axes[0].name
+    '3d'
+    """
     chosen = [load_model(model) for model in models]
     space = space_of(chosen)
     figure = new_figure(theme, (5.0, 5.0))

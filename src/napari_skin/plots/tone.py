@@ -16,7 +16,26 @@ _MOST_NUMBERED, _MOST_DRAWN = 15, 5000
 
 
 def plot_tones(table: "pd.DataFrame", theme: Theme = LIGHT, *, selected: object = None) -> Figure:
-    """From a table of `measure`. Bars span the interquartile range; the row at index ``selected`` is ringed."""
+    """Plot regions on a*-b*, and on lightness against hue. Bars span the interquartile range.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `measure`.
+    theme : Theme
+        The colours, from `napari_skin.plots.theme`.
+    selected : optional
+        The index value of a row to ring.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> len(ns.plot_tones(ns.measure(ns.read_image(ns.sample_path()))).axes)
+    2
+    """
     rows = table[table["hue"].notna()]
     rows = rows.iloc[:: len(rows) // _MOST_DRAWN + 1]
     figure = new_figure(theme, (8.0, 3.4))

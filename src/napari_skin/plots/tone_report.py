@@ -43,10 +43,26 @@ def report_paths(path: PathLike, *, overwrite: Overwrite = False) -> tuple[Path,
 def write_tone_report(
     survey: "Measurements | pd.DataFrame", path: PathLike, *, overwrite: Overwrite = False
 ) -> Path:
-    """Write measurements to a .csv ``path`` and their report beside it, and return the report's path.
+    """Write measurements as CSV, and their report beside it as HTML.
 
-    ``survey`` is from `measure_files`, or is a table such as `measure` gives; that has no example crops.
-    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    Parameters
+    ----------
+    survey : Measurements or DataFrame
+        From `measure_files`, or from `measure`, which gives no example crops.
+    path : path
+        Ends in .csv.
+    overwrite : bool
+        Also replace a file that was edited, or that is not napari-skin's.
+
+    Returns
+    -------
+    Path
+        The report's.
+
+    Examples
+    --------
+    >>> ns.write_tone_report(ns.measure_files(ns.sample_path()), "tones.csv").name
+    'tones.html'
     """
     survey = _as_measurements(survey)
     table, page = report_paths(path, overwrite=overwrite)

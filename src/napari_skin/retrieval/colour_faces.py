@@ -1,4 +1,4 @@
-"""The paper's faces, by colour and outline alone, judged at search time under the adapted model."""
+"""Avrithis et al.'s faces, by colour and outline alone, judged at search time under the adapted model."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Hits as one picture, in the manner of the paper's figures 5 to 7."""
+"""Hits as one picture, in the manner of Avrithis et al.'s figures 5 to 7."""
 
 import io
 import math
@@ -24,9 +24,22 @@ _GAP, _LINE = 12, 16
 def write_contact_sheet(
     index: Index, hits: Sequence[Hit], path: PathLike, *, overwrite: bool = False
 ) -> None:
-    """A PNG or JPEG of the hits' thumbnails, each with its face outlined and its score and name beneath.
+    """Write hits' thumbnails as one picture, each with its face outlined and its score and name beneath.
 
-    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    Parameters
+    ----------
+    index : Index
+    hits : list of Hit
+        1,000 at most.
+    path : path
+        Ends in .png or .jpg.
+    overwrite : bool
+        Also replace a file that was edited, or that is not napari-skin's.
+
+    Examples
+    --------
+    >>> index = ns.Index.build(ns.sample_folder())
+    >>> ns.write_contact_sheet(index, index.search(faces=1), "sheet.png")
     """
     from matplotlib import get_data_path
 

@@ -16,7 +16,23 @@ _SEGMENTED_SIDE, _SEGMENTS = 512, 40
 
 
 def example_at(image: Array, point: tuple[int, int]) -> Face | Segment:
-    """The face under a (row, column), even a doubtful one; failing that, the segment there."""
+    """Pick a search's example out of a photograph.
+
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    point : (row, column)
+
+    Returns
+    -------
+    Face or Segment
+        The face there, even a doubtful one; failing that, the segment.
+
+    Examples
+    --------
+    >>> type(ns.example_at(ns.read_image(ns.sample_path()), (115, 225))).__name__
+    'Face'
+    """
     row, column = point
     for face in find_faces(image, FAINT):
         top, left, bottom, right = face.bbox

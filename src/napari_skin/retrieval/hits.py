@@ -117,9 +117,18 @@ class Results:
 
 
 def write_hits(hits: Iterable[Hit], path: PathLike, *, overwrite: bool = False) -> None:
-    """Save hits as a CSV file, best first.
+    """Save hits as a CSV file, in the order given.
 
-    Without ``overwrite``, a file that was edited, or that is not napari-skin's, raises a `SkinError`.
+    Parameters
+    ----------
+    hits : list of Hit
+    path : path
+    overwrite : bool
+        Also replace a file that was edited, or that is not napari-skin's.
+
+    Examples
+    --------
+    >>> ns.write_hits(ns.Index.build(ns.sample_folder()).search(faces=1), "hits.csv")
     """
     import pandas as pd
 

@@ -45,11 +45,6 @@ class Index:
     """A folder's pictures, searchable by a face's skin colour, its scale, or the number of faces.
 
     It holds no file open, may be used from any thread, and sees what a running build has added so far.
-
-    Examples
-    --------
-    >>> index = Index.build("holiday")  # doctest: +SKIP
-    >>> index.search(rank="count", faces=2)  # doctest: +SKIP
     """
 
     def __init__(self, path: Path, folder: Path) -> None:
@@ -70,20 +65,31 @@ class Index:
         frame_interval: float | None = None,
         prune: bool = False,
     ) -> Self:
-        """Create the index of ``folder``, or bring it up to date. See `skipped` for what was left out.
+        """Create the index of a folder, or bring it up to date. A build that is stopped keeps what it has done.
 
         Parameters
         ----------
-        path
+        folder : path
+        path : path, optional
             The index file; by default, one in the user's data folder.
-        client
-            A Dask client, whose workers must see the folder at the same path. By default, the local cores.
-        progress
-            Called with (done, total). Raise in it to stop; what is done is kept.
-        frame_interval
+        client : distributed.Client, optional
+            Run on its cluster, whose workers must see the files at the same paths.
+        progress : callable, optional
+            Called with (done, total). An exception raised in it stops the work.
+        frame_interval : float, optional
             Seconds between the sampled frames of clips; by default, as before, or 1.
-        prune
+        prune : bool
             Also forget the pictures of a folder that is suddenly empty, as that of an unplugged drive is.
+
+        Returns
+        -------
+        Index
+            See `skipped` for what was left out.
+
+        Examples
+        --------
+        >>> len(ns.Index.build(ns.sample_folder()))
+        22
         """
         index = cls(*index_location(folder, path))
         index.changes = update_index(index.folder, index.path, client, progress, frame_interval, prune)
@@ -91,9 +97,25 @@ class Index:
 
     @classmethod
     def open(cls, path: PathLike, *, folder: PathLike | None = None, check: bool = True) -> Self:
-        """Open an index as it is, by its file or by its folder. Give ``folder`` too if that has moved.
+        """Open an index as it is.
 
-        `search` warns if the folder has changed since it was indexed. ``check=False`` saves looking.
+        Parameters
+        ----------
+        path : path
+            The index file, or its folder of pictures.
+        folder : path, optional
+            Where the pictures are, if they have moved.
+        check : bool
+            Have `search` warn if the folder has changed since it was indexed.
+
+        Returns
+        -------
+        Index
+
+        Examples
+        --------
+        >>> len(ns.Index.open(ns.Index.build(ns.sample_folder()).path))
+        22
         """
         file = Path(path).expanduser().absolute()
         if is_folder(file):
@@ -146,7 +168,7 @@ class Index:
         limit
             The most hits to return; None for all.
         memory : float
-            Eq. 3's m, from 0 (follow the example) to 1 (skin in general). 0.3 for similarity, else 0.9.
+            Avrithis et al.'s m, from 0 (follow the example) to 1 (skin in general). 0.3 for similarity, else 0.9.
         faces : int, at_least : bool
             Keep pictures with exactly, or at least, this many faces.
         min_similarity : float
@@ -156,9 +178,18 @@ class Index:
         ita, monk : (low, high)
             Keep faces whose skin tone lies in these ranges, ends included.
         method : "appearance" or "colour"
-            "colour" is the paper's face probability, from a segment's colour and outline alone.
+            "colour" is Avrithis et al.'s face probability, from a segment's colour and outline alone.
         model
             The skin model to adapt, by name, path or value.
+
+        Returns
+        -------
+        list of Hit
+
+        Examples
+        --------
+        >>> ns.Index.build(ns.sample_folder()).search(faces=4)[0].path.stem[:10]
+        'group of 4'
         """
         query = query_for(example, rank, **options)
         self.warn_unless_whole()

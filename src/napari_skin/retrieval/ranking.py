@@ -45,7 +45,7 @@ def rank(faces: Faces, query: Query, limit: int | None) -> Ranking:
     similarity = _similarity(faces, query) if query.needs_colour or query.rank == "count" else None
     closeness = _closeness_in_scale(faces, query) if query.needs_scale else None
 
-    # The paper ranks every picture by its best segment, and asks for a threshold only for scale and count.
+    # Avrithis et al. rank every picture by its best segment, and ask for a threshold only for scale and count.
     passes = faces.probability > 0 if query.rank == "similarity" else likely
     filtered = False
     for values, ends in (
@@ -78,7 +78,7 @@ def _memory(query: Query) -> float:
 
 
 def _similarity(faces: Faces, query: Query) -> Array:
-    """The paper's is the face probability under the adapted model.
+    """Avrithis et al.'s is the face probability under the adapted model.
 
     That alone would favour colours between the example and average skin, and ignore lightness, which fails the
     darkest and lightest examples most. So the default also weighs the distance from the example, by 1 - m.
@@ -107,7 +107,7 @@ def _closeness_in_scale(faces: Faces, query: Query) -> Array:
 
 
 def _count_scores(faces: Faces, query: Query, starts: Array, best: Array, face_counts: Array) -> Array:
-    """The paper's is the best segment's probability; the default multiplies in how sure the count is."""
+    """Avrithis et al.'s is the best segment's probability; the default multiplies in how sure the count is."""
     scores = np.where(face_counts > 0, best, np.float32(1))
     if query.method == "colour":
         return scores

@@ -25,7 +25,22 @@ _WITHOUT_FACES = ("coffee.png", "rocket.jpg", "motorcycle_left.png", "hubble_dee
 
 
 def sample_folder(folder: PathLike | None = None) -> Path:
-    """Fill ``folder``, by default one in the user's cache, with the sample pictures, and return it."""
+    """Make a small folder of pictures to try searching on.
+
+    Parameters
+    ----------
+    folder : path, optional
+        By default, one in the user's cache.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> len(list(ns.sample_folder("pictures").iterdir()))
+    22
+    """
     home = (
         platformdirs.user_cache_path("napari-skin", appauthor=False) / "Sample"
         if folder is None

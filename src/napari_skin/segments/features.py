@@ -61,7 +61,25 @@ class Segment:
 
 
 def segment_features(image: ArrayLike, labels: ArrayLike) -> Array:
-    """A row of `SEGMENT_DTYPE` for each label above 0, in rising order."""
+    """Measure the colour, size and shape of segments.
+
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    labels : (H, W) array of whole numbers
+        0 is left out.
+
+    Returns
+    -------
+    (N,) structured array
+        A row for each label, in rising order, with the fields of `Segment`.
+
+    Examples
+    --------
+    >>> flag = np.repeat(np.eye(3)[None], 2, axis=1)
+    >>> ns.segment_features(flag, [[1, 1, 1, 2, 2, 2]])["area_share"].tolist()
+    [0.5, 0.5]
+    """
     picture, given = visible_rgb(image), np.asarray(labels)
     if given.shape != picture.shape[:2] or given.dtype.kind not in "biu" or given.min() < 0:
         raise SkinError(
@@ -79,9 +97,22 @@ def segment_features(image: ArrayLike, labels: ArrayLike) -> Array:
 
 
 def segment_levels(image: ArrayLike) -> Array:
-    """Rows of `SEGMENT_DTYPE` for three nested segmentations of a small copy of a picture.
+    """Measure three nested segmentations of a small copy of a picture, as the index does.
 
-    Positions are in the picture's own pixels. Texture is that of the copy, so it compares across sizes.
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+
+    Returns
+    -------
+    (N,) structured array
+        As from `segment_features`, with ``level`` from 0, the finest. Positions are in the picture's own
+        pixels. Texture is that of the copy, so it compares across sizes.
+
+    Examples
+    --------
+    >>> np.bincount(ns.segment_levels(ns.read_image(ns.sample_path()))["level"]).tolist()
+    [72, 24, 8]
     """
     picture = check_image(image)
     return levels_of_copy(working_copy(picture), picture.shape)

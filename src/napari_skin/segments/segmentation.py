@@ -35,16 +35,16 @@ def segment(
     Parameters
     ----------
     image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
-    n_segments
+    n_segments : int, optional
         Stop merging at this many segments; 20 if there is no ``threshold`` either.
-    threshold
+    threshold : float, optional
         Stop merging when the lightest link weighs more than this. Areas count as shares of the picture,
-        so a threshold means the same at every size. Try 8, or 0.5 with the paper's criterion.
-    levels
+        so a threshold means the same at every size. Try 8, or 0.5 with the other criterion.
+    levels : int, optional
         How many times the picture is halved before merging starts; 0 is plain RSST. It is chosen from
         the picture's size, and lowered where the coarsest level would have fewer pixels than segments.
-    criterion
-        ``"perceptual"`` weighs CIELAB colour, texture and the shared border; ``"paper"`` is eq. 1.
+    criterion : "perceptual" or "paper"
+        ``"perceptual"`` weighs CIELAB colour, texture and the shared border; ``"paper"`` is Avrithis et al.'s eq. 1.
 
     Returns
     -------
@@ -53,7 +53,7 @@ def segment(
     Examples
     --------
     >>> flag = np.repeat(np.eye(3)[None], 2, axis=1)
-    >>> segment(flag, n_segments=3).tolist()
+    >>> ns.segment(flag, n_segments=3).tolist()
     [[1, 1, 2, 2, 3, 3]]
     """
     check_settings(n_segments, threshold, levels, criterion)

@@ -1,4 +1,4 @@
-"""How like a face's outline a segment is. The paper asks for this and leaves it undefined."""
+"""How like a face's outline a segment is. Avrithis et al. ask for this and leave it undefined."""
 
 import numpy as np
 

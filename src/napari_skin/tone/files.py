@@ -73,11 +73,33 @@ def measure_files(
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> Measurements:
-    """`measure` photographs, and folders of them. Every file has a row, with numbers or with a reason.
+    """Measure photographs, and folders of them.
 
-    Each photograph's regions are written under ``masks``, if given, as NAME.regions.png. One that was
-    edited since is kept, with a warning, unless ``overwrite``. With a Dask ``client``, the work runs on its
-    cluster. With ``use_work``, a photograph's saved labels, mask or regions count, and ``work`` says which.
+    Parameters
+    ----------
+    paths : path or list of paths
+    by, palette
+        As for `measure`.
+    masks : path, optional
+        A folder for each photograph's regions, as NAME.regions.png.
+    use_work : bool
+        Heed each photograph's saved labels, mask or regions. The column ``work`` says which counted.
+    overwrite : bool
+        Also replace a file that was edited, or that is not napari-skin's.
+    client : distributed.Client, optional
+        Run on its cluster, whose workers must see the files at the same paths.
+    progress : callable, optional
+        Called with (done, total). An exception raised in it stops the work.
+
+    Returns
+    -------
+    Measurements
+        Its ``table`` has a row for every file, with numbers or with a reason. ``faults`` lists the failures.
+
+    Examples
+    --------
+    >>> ns.measure_files(ns.sample_path()).table["file"].tolist()
+    ['astronaut.png']
     """
     check_choice("kind of region", by, By)
     swatches = None if palette is None else load_palette(palette)

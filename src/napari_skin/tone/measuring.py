@@ -44,22 +44,22 @@ def measure(
         A stack is measured plane by plane, and its table starts with a ``plane`` column.
     labels : (..., H, W) or (H, W) array of whole numbers, or a mask
         Every label but 0 is measured as drawn. By default, `skin_regions` are found.
-    by
+    by : "auto", "faces" or "skin"
         What `skin_regions` looks for.
-    palette
+    palette : optional
         Swatches to compare with, beside Monk's: anything that `load_palette` takes.
 
     Returns
     -------
-    A row for each label: ``label``, ``pixels``, the medians ``L``, ``a`` and ``b`` with their interquartile
-    ranges, ``chroma``, ``hue``, ``ita``, ``ita_class``, ``monk`` (1 to 10) and more. A value that cannot be
-    given is NaN, and ``reason`` says why. Every face that is found has a row. If no region is
-    found, one row with label 0 says so.
+    DataFrame
+        A row for each label: ``label``, ``pixels``, the medians ``L``, ``a`` and ``b`` with their interquartile
+        ranges, ``chroma``, ``hue`` and ``ita`` in degrees, ``monk`` (1 to 10) and more. A value that cannot be
+        given is NaN, and ``reason`` says why. If no region is found, one row with label 0 says so.
 
     Examples
     --------
     >>> patch = np.full((8, 8, 3), (160, 126, 86), np.uint8)
-    >>> row = measure(patch, np.ones((8, 8), int)).iloc[0]
+    >>> row = ns.measure(patch, np.ones((8, 8), int)).iloc[0]
     >>> round(row.ita), row.ita_class, int(row.monk)
     (11, 'tan', 6)
     """

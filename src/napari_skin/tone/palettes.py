@@ -47,14 +47,21 @@ PaletteLike = Palette | PathLike | Sequence[str] | Mapping[str, str]
 
 
 def load_palette(palette: PaletteLike) -> Palette:
-    """Swatches from a text file's path, a list of hexadecimal colours, or a mapping of names to them.
+    """Get swatches to compare skin with. A swatch without a name is called by its colour.
 
-    A line of a file holds one colour and perhaps its name, or several colours. A header, blank lines
-    and comments are passed over. A swatch without a name is called by its colour.
+    Parameters
+    ----------
+    palette : path, list of hexadecimal colours, or mapping of names to them
+        A line of a file holds one colour and perhaps its name, or several colours.
+
+    Returns
+    -------
+    Palette
+        Its ``names``, and its ``codes`` of six hexadecimal digits.
 
     Examples
     --------
-    >>> load_palette(["#A07E56", "604134"]).names
+    >>> ns.load_palette(["#A07E56", "604134"]).names
     ('#a07e56', '#604134')
     """
     if isinstance(palette, Palette):

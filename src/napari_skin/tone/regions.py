@@ -47,15 +47,22 @@ class Regions:
 
 
 def skin_regions(image: ArrayLike, *, by: By = DEFAULT_BY) -> NDArray[np.uint16]:
-    """The labels that `measure` uses when it is given none, to look at or to edit.
+    """Find the labels that `measure` uses when it is given none.
 
-    ``by="faces"`` numbers the faces from the left, ``"skin"`` gives all the skin label 1, and ``"auto"``
-    takes the faces if there are any, or else the skin if it is plainly there.
+    Parameters
+    ----------
+    image : (H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    by : "auto", "faces" or "skin"
+        "auto" takes the faces if there are any, or else the skin if it is plainly there.
+
+    Returns
+    -------
+    (H, W) uint16 array
+        Faces are numbered from the left. All the skin is label 1.
 
     Examples
     --------
-    >>> from skimage.data import astronaut
-    >>> int(skin_regions(astronaut()).max())
+    >>> int(ns.skin_regions(ns.read_image(ns.sample_path())).max())
     1
     """
     return find_regions(check_image(image), by).labels

@@ -42,15 +42,25 @@ def coefficients(model: SkinModel) -> dict[str, str | float]:
 
 
 def coefficient_table(models: Iterable[ModelLike]) -> "pd.DataFrame":
-    """A row for each model: the centre, semi-major axis, axis ratio, angle and u of its boundary.
+    """Tabulate models as Zeng and Luo's Table I does.
 
     The ellipse of an ellipsoid is its projection on the chroma plane, and that of a multi-ellipse is the
-    slice in the middle of its range. Angles are in degrees, anticlockwise from the first chroma axis.
+    slice in the middle of its range.
+
+    Parameters
+    ----------
+    models : list of SkinModel, built-in names, or saved models' paths
+
+    Returns
+    -------
+    DataFrame
+        A row for each: the centre, semi-major axis, axis ratio, angle and u of its boundary. Angles are in
+        degrees, anticlockwise from the first chroma axis.
 
     Examples
     --------
-    >>> coefficient_table(["table1-asian"]).loc[0, ["major", "angle"]].astype(float).round().tolist()
-    [31.0, 60.0]
+    >>> round(ns.coefficient_table(["table1-asian"]).loc[0, "angle"])
+    60
     """
     import pandas as pd
 

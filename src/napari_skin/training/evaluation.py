@@ -48,6 +48,8 @@ def evaluate(
         Score each trained model by its recipe: trained again on ``pairs`` for each of ``folds`` parts,
         without that part. Built-in models are scored as they are. This reads the photographs twice, so
         a generator's are held in memory; a folder's are not.
+    folds : int
+        2 to 20.
 
     Returns
     -------
@@ -57,7 +59,7 @@ def evaluate(
     Examples
     --------
     >>> image = np.array([[[200, 150, 120], [90, 140, 230]]], np.uint8)
-    >>> evaluate([(image, np.array([[1, 2]]))], "ellipsoid").scores[0].curve.area
+    >>> ns.evaluate([(image, np.array([[1, 2]]))], "ellipsoid").scores[0].curve.area
     1.0
     """
     several = [models] if isinstance(models, Detector | Recipe | str | os.PathLike) else models

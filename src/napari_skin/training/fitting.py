@@ -59,15 +59,21 @@ def train(
         Whether a multi-ellipse is smoothed by its axes and angle, or by its u coefficients.
     taper : bool
         Shrink a multi-ellipse at lightnesses where little skin was labelled.
+    name : str, optional
+        By default, such as "trained ellipsoid".
     progress : callable, optional
         Called with (done, total); total is 0 for a stream. An exception raised in it stops the work.
     on_failure : callable, optional
         Hears of each photograph that cannot be used, which is then left out. By default that is an error.
 
+    Returns
+    -------
+    SkinModel
+
     Examples
     --------
     >>> image = np.random.default_rng(0).normal((200, 150, 120), 6, (64, 64, 3)).astype(np.uint8)
-    >>> model = train([(image, np.ones((64, 64), np.uint8))], kind="ellipse")
+    >>> model = ns.train([(image, np.ones((64, 64), np.uint8))], kind="ellipse")
     >>> model.mask(np.array([[[200, 150, 120], [90, 140, 230]]], np.uint8)).tolist()
     [[True, False]]
     """

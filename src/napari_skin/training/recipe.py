@@ -12,7 +12,7 @@ Smoothing = Literal["axes", "u"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 EVALUATED_MODELS = ("ellipse", "multi-ellipse", "ellipsoid")
-"""The three that the paper compares."""
+"""The three that Zeng and Luo compare."""
 FOLDS = 5
 MOST_FOLDS = 20
 DARKEST_SHARE = 0.25
@@ -20,10 +20,10 @@ DARKEST_SHARE = 0.25
 HELP = {
     "kind": "The model's shape. Only the histogram needs pixels that are labelled not skin.",
     "space": "The colour space to fit in. The Gaussian is always in Cr-Cb.",
-    "coverage": "The share of the counted skin inside the boundary. By default the paper's: 0.95 for the "
+    "coverage": "The share of the counted skin inside the boundary. By default Zeng and Luo's: 0.95 for the "
     "ellipse and 0.9 for the others. The histogram's boundary is by default at even odds.",
     "drop_rarest": "The share of each photograph's skin, of its rarest colours, that is not counted.",
-    "centre": "The mean of the distinct colours, as in the paper's eq. 2, or the mean of the pixels.",
+    "centre": "The mean of the distinct colours, as in Zeng and Luo's eq. 2, or the mean of the pixels.",
     "smoothing": "Smooth a multi-ellipse by its axes and angle, or by its u coefficients.",
     "taper": "Shrink a multi-ellipse at lightnesses where little skin was labelled.",
     "cross_validate": "Score each trained model by training it again on these photographs, "
@@ -32,7 +32,7 @@ HELP = {
 }
 """For options and tooltips."""
 
-_PAPERS_COVERAGE = {"ellipse": 0.95, "multi-ellipse": 0.9, "ellipsoid": 0.9, "gaussian": 0.9}
+_PUBLISHED_COVERAGE = {"ellipse": 0.95, "multi-ellipse": 0.9, "ellipsoid": 0.9, "gaussian": 0.9}
 _CHOICES = {"kind": Kind, "space": FitSpace, "centre": Centre, "smoothing": Smoothing}
 
 
@@ -63,7 +63,7 @@ class Recipe:
     @property
     def share_inside(self) -> float | None:
         """The coverage to fit. None for a histogram that keeps its boundary at even odds."""
-        return _PAPERS_COVERAGE.get(self.kind) if self.coverage is None else float(self.coverage)
+        return _PUBLISHED_COVERAGE.get(self.kind) if self.coverage is None else float(self.coverage)
 
     def recorded(self) -> tuple[tuple[str, str | float | bool], ...]:
         """The settings as a `TrainingRecord` holds them."""

@@ -16,10 +16,10 @@ from napari_skin.training.scores import Evaluation
 from napari_skin.widgets.kit.controls import RHO, CheckList, Choice, button
 from napari_skin.widgets.kit.layout import row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import load_button
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, ResultTable
 from napari_skin.widgets.labelled_picker import LabelledPicker, run_on_pairs
+from napari_skin.widgets.pickers import load_button
 
 _COLUMNS = {
     "model": Column("Model"),
@@ -60,13 +60,15 @@ class EvaluateWidget(Panel):
         self._results = row(self.subset, self.plot_button, self.table_button, stretch=0)
         self.table = ResultTable(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
         self.lay_out(
-            *(
-                self.folder,
-                self.sets,
-                self.models,
-                row(self.cross_validate, self.load_button, label=" ", stretch=0),
-            ),
-            *(self.folds, self.evaluate_button, self._results, self.plot, self.table),
+            self.folder,
+            self.sets,
+            self.models,
+            row(self.cross_validate, self.load_button, label=" ", stretch=0),
+            self.folds,
+            self.evaluate_button,
+            self._results,
+            self.plot,
+            self.table,
             grows=[self.plot],
         )
 

@@ -68,12 +68,13 @@ class FindWidget(QueryPanel):
         self.skipped.read_only, self.skipped.max_height = True, 90
         self._skipped_fold = fold("Skipped files", self.skipped)
         self.lay_out(
-            *(
-                row(self.folder, self.update_button, label="Folder", stretch=0),
-                self.sample_button,
-                *self.query_parts,
-            ),
-            *(self.summary, self.grid, row(self.more_button, self.export_button), self._skipped_fold),
+            row(self.folder, self.update_button, label="Folder", stretch=0),
+            self.sample_button,
+            *self.query_parts,
+            self.summary,
+            self.grid,
+            row(self.more_button, self.export_button),
+            self._skipped_fold,
             grows=[self.grid],
         )
 

@@ -16,7 +16,7 @@ from napari_skin.retrieval.query import Example, ExampleLike, Query, as_example
 from napari_skin.widgets.kit.controls import Choice, Slider, Text, button
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import FACE_METHODS, ModelPicker
+from napari_skin.widgets.pickers import FACE_METHODS, ModelPicker
 
 _ALIKE_IN_COLOUR, _ALIKE_IN_SCALE = 0.3, 1.3
 _RANKS = {"Skin colour": "similarity", "Face size": "scale", "Number of faces": "count"}
@@ -55,7 +55,10 @@ class QueryPanel(Panel):
         self.options = fold("Filters and options", alike, self.monk, self.ita, self.method, self.model.row)
         self.query_parts = (
             row(self._swatch, self.example_text, self.colour_button, label="Example", stretch=1),
-            *(self.rank, row(self.count_rule, self.faces, label="Faces"), self.memory, self.options),
+            self.rank,
+            row(self.count_rule, self.faces, label="Faces"),
+            self.memory,
+            self.options,
         )
 
         self.rank.changed.connect(self._on_rank)

@@ -21,9 +21,9 @@ from napari_skin.layers.results import remove_results
 from napari_skin.widgets.kit.controls import Choice, Slider, button, swatch
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import PhotoPicker
-from napari_skin.widgets.kit.work import SavedWorkRows
 from napari_skin.widgets.label_folder import FolderBrowser
+from napari_skin.widgets.pickers import PhotoPicker
+from napari_skin.widgets.saved_work import SavedWorkRows
 
 _BEGIN = "Open a photograph, or choose a folder to step through."
 _HOW = "Click to label a region. Shift-click takes labels away, and Ctrl+Z undoes."
@@ -65,8 +65,13 @@ class LabelWidget(Panel):
         self.browser = FolderBrowser(self, self._prepare)
         self.folder, self.files = self.browser.folder, self.browser.files
         self.lay_out(
-            *(self.photo.row, row(self.label_class, switch, label="Label as", stretch=0)),
-            *(self.tolerance, self.connected, self.options, *self.work.parts, *self.browser.parts),
+            self.photo.row,
+            row(self.label_class, switch, label="Label as", stretch=0),
+            self.tolerance,
+            self.connected,
+            self.options,
+            *self.work.parts,
+            *self.browser.parts,
             grows=[self.files],
         )
         for position, colour in enumerate(srgb.to_hex(np.divide(list(CLASS_COLOURS.values()), 255))):

@@ -29,8 +29,8 @@ from napari_skin.photos.overlay import RAMP_COLOURS, RAMP_STOPS
 from napari_skin.widgets.kit.controls import RHO, Slider, Text, button
 from napari_skin.widgets.kit.layout import column, row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import ModelPicker, PhotoPicker, save_model
-from napari_skin.widgets.kit.work import SavedWorkRows
+from napari_skin.widgets.pickers import ModelPicker, PhotoPicker, save_model
+from napari_skin.widgets.saved_work import SavedWorkRows
 
 _WORK_USED = {
     EDITED_MASK: "This is your edited mask. Untick “Use my saved work” to see the detector's own.",
@@ -70,9 +70,18 @@ class ProbabilityWidget(Panel):
         self.work = SavedWorkRows(self, self.photo, own_part="")
         self.use_work = self.work.use
         self.lay_out(
-            *(self.photo.row, self.model.row, self.rho, self.all_planes),
-            *(self.show_button, row(self.compare, self.mask_button), self.share, _legend()),
-            *(self.about, self.figures, self.export_button, *self.work.parts),
+            self.photo.row,
+            self.model.row,
+            self.rho,
+            self.all_planes,
+            self.show_button,
+            row(self.compare, self.mask_button),
+            self.share,
+            _legend(),
+            self.about,
+            self.figures,
+            self.export_button,
+            *self.work.parts,
         )
 
         self._label_edits = EditWatcher(self._steer)

@@ -27,8 +27,8 @@ from napari_skin.types import Progress
 from napari_skin.widgets.kit.controls import Choice, Slider, Text, button
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import FACE_METHODS, ModelPicker, PhotoPicker
 from napari_skin.widgets.kit.table import Column, ResultTable
+from napari_skin.widgets.pickers import FACE_METHODS, ModelPicker, PhotoPicker
 
 _COLUMNS = {
     "label": Column("Label", "d", "The segment's mean colour and label.", swatch="colour"),
@@ -88,8 +88,16 @@ class SegmentsWidget(Panel):
         self.min_probability = Slider(BOUNDARY, (0.01, 1), label="Box from", tooltip=tip)
         self.options = fold("Options", self.model.row, self.criterion, self.method, self.min_probability)
         self.lay_out(
-            *(self.photo.row, self.detail, self.view, self.all_planes, self.segment_button, self.summary),
-            *(self.table, self._adapting, row(self.send_button, self.export_button), self.options),
+            self.photo.row,
+            self.detail,
+            self.view,
+            self.all_planes,
+            self.segment_button,
+            self.summary,
+            self.table,
+            self._adapting,
+            row(self.send_button, self.export_button),
+            self.options,
             grows=[self.table],
         )
 

@@ -35,10 +35,10 @@ from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Choice, PathPicker, Text, button
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import CSV, Panel
-from napari_skin.widgets.kit.pickers import PhotoPicker
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, ResultTable
-from napari_skin.widgets.kit.work import SavedWorkRows
+from napari_skin.widgets.pickers import PhotoPicker
+from napari_skin.widgets.saved_work import SavedWorkRows
 from napari_skin.widgets.tone_card import tone_card
 
 if TYPE_CHECKING:
@@ -95,9 +95,16 @@ class ToneWidget(Panel):
         )
         self.options = fold("Options", self.palette_file, self.plot_button)
         self.lay_out(
-            *(self.photo.row, row(self.by, self.find_button, label="Measure", stretch=0), self.labels),
-            *(self.all_planes, self.table, self.card, self.plot, row(self.save_button, self.report_button)),
-            *(*self.work.parts, self.options),
+            self.photo.row,
+            row(self.by, self.find_button, label="Measure", stretch=0),
+            self.labels,
+            self.all_planes,
+            self.table,
+            self.card,
+            self.plot,
+            row(self.save_button, self.report_button),
+            *self.work.parts,
+            self.options,
             grows=[self.table, self.plot],
         )
 

@@ -22,17 +22,17 @@ from napari_skin.training.recipe import HELP, KINDS, Recipe
 from napari_skin.widgets.kit.controls import CheckList, Choice, Slider, button
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import CSV, Panel
-from napari_skin.widgets.kit.pickers import ModelPicker, save_model
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, ResultTable
 from napari_skin.widgets.labelled_picker import LabelledPicker, run_on_pairs
+from napari_skin.widgets.pickers import ModelPicker, save_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from napari_skin.plots.theme import Theme
 
-_KINDS = {kind.capitalize().replace("Gaussian", "Cr-Cb Gaussian"): kind for kind in KINDS}
+_KINDS = {"Cr-Cb Gaussian" if kind == "gaussian" else kind.capitalize(): kind for kind in KINDS}
 _PLOTS = {
     "Colour cloud": "cloud",
     "Lightness slices": "slices",
@@ -95,16 +95,18 @@ class TrainWidget(Panel):
             columns | {"space": Column("In", tip="The colour space.")}, "As in Zeng and Luo's Table I."
         )
         self.lay_out(
-            *(
-                self.folder,
-                self.sets,
-                row(self.kind, self.space, label="Kind"),
-                self.options,
-                self.train_button,
-            ),
-            *(self.model.row, row(self.save_button, self.export_button, label=" ")),
-            *(row(self.view, self.plot_button, label="Plot", stretch=0), self.turn),
-            *(self.comparison, self.plot, self.table),
+            self.folder,
+            self.sets,
+            row(self.kind, self.space, label="Kind"),
+            self.options,
+            self.train_button,
+            self.model.row,
+            row(self.save_button, self.export_button, label=" "),
+            row(self.view, self.plot_button, label="Plot", stretch=0),
+            self.turn,
+            self.comparison,
+            self.plot,
+            self.table,
             grows=[self.plot, self.table],
         )
 

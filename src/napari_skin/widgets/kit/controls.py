@@ -44,7 +44,7 @@ def untinted(picture: QPixmap) -> QIcon:
 
 
 def button(
-    text: str, tip: str, on_click: Callable[[], object] = tuple, *, key: str = "", role: str = ""
+    text: str, tip: str, on_click: Callable[[], object] = lambda: None, *, key: str = "", role: str = ""
 ) -> PushButton:
     """``key``, such as "Alt+R", presses it while its widget is in front. Its ``role`` is "main" or "side"."""
     native_key = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)

@@ -39,8 +39,6 @@ QPushButton {{ padding: 5px 8px; }}
 QPushButton[main="true"]:enabled {{ background: {current}; color: {on_current}; font-weight: bold; }}
 QPushButton:disabled {{ background: {foreground}; color: {secondary}; }}
 QCollapsible > QPushButton {{ background: transparent; padding: 2px 0; icon-size: 10px; }}
-QRangeSlider {{ qproperty-barColor: {secondary}; }}
-QRangeSlider::handle:horizontal {{ background: {highlight}; width: 16px; margin: -5px 0; border-radius: 8px; }}
 QScrollArea {{ border: none; }}
 QProgressBar {{ border: none; background: {foreground}; }}
 QProgressBar::chunk {{ background: {current}; }}
@@ -89,7 +87,7 @@ class Panel(QWidget):
     def run(
         self,
         work: Callable[[Progress], Result],
-        on_done: Callable[[Result], object] = id,
+        on_done: Callable[[Result], object] = lambda _: None,
         *,
         doing: str = "Working",
         lane: str = "main",
@@ -225,10 +223,7 @@ class Panel(QWidget):
 
     def _restyle(self) -> None:
         theme = get_theme(self.viewer.theme)
-        colours = {
-            name: getattr(theme, name).as_hex()
-            for name in ("current", "foreground", "secondary", "highlight")
-        }
+        colours = {name: getattr(theme, name).as_hex() for name in ("current", "foreground", "secondary")}
         self.setStyleSheet(_STYLE.format(**colours, on_current=theme.text.as_hex()))
         for folded in self.findChildren(QCollapsible):
             folded.setExpandedIcon(QIcon(f"theme_{theme.id}:/down_arrow.svg"))

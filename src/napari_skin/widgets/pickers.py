@@ -153,7 +153,7 @@ class ModelPicker(Choice):
             self.changed.emit(self.value)
 
 
-def load_button(panel: Panel, then: Callable[[str], object] = str) -> PushButton:
+def load_button(panel: Panel, then: Callable[[str], object] = lambda _: None) -> PushButton:
     def load() -> None:
         if path := dialogs.ask_file(panel, "Load a model", "Models (*.json);;All files (*)"):
             then(add_model(panel.viewer, path).name)

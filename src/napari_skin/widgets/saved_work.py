@@ -13,7 +13,7 @@ from napari_skin.layers.work import LayerWork, savers_of, work_of
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Text, button
 from napari_skin.widgets.kit.panel import Panel
-from napari_skin.widgets.kit.pickers import PhotoPicker
+from napari_skin.widgets.pickers import PhotoPicker
 
 _OFFER = "Earlier work on a picture like this one was kept."
 _NO_FILE = "This picture has no file, so its work is only kept as a spare. Choose a folder for both."

@@ -1,0 +1,112 @@
+"""What each hand-written loop earns, against the plainest library call that does its job.
+
+The colour, model, growing, counting and measuring kernels have their peers in the other benchmarks.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from harness import large, report, resized, seconds
+from PIL import Image
+from scipy import ndimage, special
+from skimage.measure import regionprops
+
+import napari_skin as ns
+from napari_skin.colorimetry.pixels import as_integers, packed
+from napari_skin.colorimetry.science import colour_science
+from napari_skin.colorimetry.spaces import convert
+from napari_skin.detection.colours import add_by_colour, cells_of
+from napari_skin.detection.matte import Matte
+from napari_skin.labelling.flood import flood
+from napari_skin.models.phi_codes import phi_of_codes, translate
+from napari_skin.network.crops import Crop, Pyramid
+from napari_skin.photos.matrix_profiles import light_table, through_table
+from napari_skin.photos.profiles import ADOBE_RGB, SRGB
+from napari_skin.photos.resizing import halved
+
+
+def guided_filter(picture: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """On cells of 2 x 2, as ours is."""
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return ndimage.uniform_filter(values, 3, axes=(0, 1))
+
+    colours, logits = picture[::2, ::2].astype(np.float32), logits[::2, ::2, None]
+    centre, level = mean(colours), mean(logits)
+    spread = mean(colours[..., None] * colours[..., None, :]) - centre[..., None] * centre[..., None, :]
+    slopes = np.linalg.solve(spread + 6 * np.eye(3), (mean(colours * logits) - centre * level)[..., None])[
+        ..., 0
+    ]
+    lines = mean(np.dstack([slopes, level[..., 0] - (slopes * centre).sum(axis=2)])).repeat(2, 0).repeat(2, 1)
+    return special.expit((lines[..., :3] * picture).sum(axis=2) + lines[..., 3])
+
+
+def run(photographs: Sequence[Path]) -> None:
+    big, small = ns.read_image(large(photographs)[0]), resized(ns.sample_path(), 512, 512)
+    unit, colour = small / np.float32(255), colour_science()
+    logits = special.logit(ns.detect_skin(small))
+    segments, passable = ns.segment(small, 72), big[:1024, :1024, 0] > 40
+    bits, codes = (
+        np.packbits(passable, axis=1, bitorder="little").view(np.uint64),
+        big[:100].view(np.uint8).ravel(),
+    )
+    codes, scores, by_colour = (
+        codes.astype(np.uint16),
+        np.empty(len(codes), np.float32),
+        np.ones(25600, np.float32),
+    )
+    seed = np.unravel_index(passable.argmax(), passable.shape)
+    jobs = {
+        "halving": (lambda: halved(big), "Pillow", lambda: np.asarray(Image.fromarray(big).reduce(2))),
+        "turning upright": (lambda: packed(np.rot90(big)), "numpy", lambda: np.rot90(big).copy()),
+        "float to 16 bits": (
+            lambda: as_integers(unit),
+            "numpy",
+            lambda: (unit.min(), unit.max(), (unit.clip(0, 1) * 65535 + 0.5).astype(np.uint16)),
+        ),
+        "Phi codes to probability": (
+            lambda: translate(phi_of_codes(), codes, scores),
+            "numpy",
+            lambda: phi_of_codes().take(codes, out=scores, mode="wrap"),
+        ),
+        "a matrix profile": (
+            lambda: through_table(small, light_table(ADOBE_RGB)),
+            "LittleCMS",
+            lambda: imagecodecs.cms_transform(small, ADOBE_RGB, SRGB, colorspace="rgb"),
+        ),
+        "CAM02-UCS": (
+            lambda: convert(small, "cam02-ucs"),
+            "colour-science",
+            lambda: colour.XYZ_to_CAM02UCS(colour.sRGB_to_XYZ(unit)),
+        ),
+        "zooming and turning": (
+            lambda: Pyramid(small).sample(Crop(256 + 256j, 1 + 0.2j, (384, 512))),
+            "SciPy",
+            lambda: [
+                ndimage.affine_transform(unit[..., c], [[1, -0.2], [0.2, 1]], 0, (384, 512), order=1)
+                for c in range(3)
+            ],
+        ),
+        "the guided filter": (
+            lambda: Matte.fitted(small, logits, (512, 512), None).probability(small, 1),
+            "SciPy",
+            lambda: guided_filter(small, logits),
+        ),
+        "logits by colour": (
+            lambda: add_by_colour(small, by_colour, logits.copy()),
+            "numpy",
+            lambda: logits + by_colour[cells_of(small)],
+        ),
+        "flood fill": (lambda: flood(bits, *seed), "SciPy", lambda: ndimage.label(passable, np.ones((3, 3)))),
+        "segment features": (
+            lambda: ns.segment_features(small, segments),
+            "scikit-image",
+            lambda: [
+                (r.intensity_mean, r.image_filled, r.inertia_tensor) for r in regionprops(segments, small)
+            ],
+        ),
+    }
+    for job, (ours, peer, theirs) in jobs.items():
+        report(job, seconds(ours), peer, seconds(theirs), 2)
