@@ -53,7 +53,7 @@ class Afternoon(RuleBasedStateMachine):
     @rule(name=names, widget=st.integers(0, 1))
     def open_or_switch(self, name, widget):
         if name in self.photographs():
-            picker = self.widgets[widget].photo
+            picker = self.widgets[widget].photo.native
             picker.setCurrentIndex(picker.findText(name))
         else:
             ns.open_photographs(self.viewer, self.folder / name)
@@ -64,9 +64,9 @@ class Afternoon(RuleBasedStateMachine):
     def step(self, forwards):
         browser = self.widgets[0].browser
         if self.is_browsing:
-            (browser.next_button if forwards else browser.previous_button).click()
+            (browser.next_button if forwards else browser.previous_button).native.click()
         else:
-            browser.browse(self.folder)
+            browser.folder.value = self.folder
         self.is_browsing = True
         self.screen.settle()
 

@@ -138,5 +138,9 @@ def test_points_turn_as_arrays_do(code):
 def test_shrinking_averages_areas(portrait):
     blocks = portrait.reshape(128, 4, 128, 4, 3).mean(axis=(1, 3))
     np.testing.assert_allclose(shrink(portrait, 128), blocks, atol=1)
-    sixths = portrait[:510, :510].reshape(85, 6, 85, 6, 3).mean(axis=(1, 3))
-    assert np.abs(shrink(portrait[:510, :510] / 255, 85) - sixths).mean() < 1
+    # At other ratios the areas' edges are soft: a ramp keeps its place, and stripes leave no pattern.
+    ramp = np.broadcast_to(np.arange(60)[:, None] * 4 / 255, (60, 60, 3))
+    sixths = 255 * ramp.reshape(10, 6, 10, 6, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(shrink(ramp, 10), sixths, atol=1)
+    stripes = np.broadcast_to((np.arange(510) % 2 * 200).astype(np.uint8)[:, None], (510, 510, 3))
+    np.testing.assert_allclose(shrink(stripes, 85), 100, atol=1)
