@@ -14,6 +14,8 @@ jobs:
         python: ["3.11", "3.14"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
+    env:
+      PYTHONUTF8: 1 # the tests read the manual
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

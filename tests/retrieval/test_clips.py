@@ -1,3 +1,4 @@
+import struct
 import sys
 
 import av
@@ -14,7 +15,6 @@ def write_clip(path, frames, *, turn=0, matrix=1, full_range=False):
         stream = container.add_stream("libx264", rate=5, options={"crf": "8"})
         stream.codec_context.height, stream.codec_context.width = np.rot90(frames[0], -turn // 90).shape[:2]
         stream.codec_context.colorspace, stream.codec_context.color_range = matrix, 1 + full_range
-        stream.set_display_rotation(turn)
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(np.rot90(pixels, -turn // 90).copy()).reformat(
                 format="yuv420p",
@@ -23,6 +23,11 @@ def write_clip(path, frames, *, turn=0, matrix=1, full_range=False):
             )
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+    if turn:
+        cos, sin = (round(65536 * part(np.radians(turn))) for part in (np.cos, np.sin))
+        data = bytearray(path.read_bytes())
+        struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, cos, -sin, 0, sin, cos)  # the track's matrix
+        path.write_bytes(data)
 
 
 def difference(one, other):

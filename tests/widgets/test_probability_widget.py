@@ -63,14 +63,14 @@ def test_compare_all_and_back(screen, portrait):
 
 def test_bad_input_is_a_notification_and_the_widget_goes_on(screen, tmp_path, portrait):
     widget = screen.open("Skin probability")
-    (tmp_path / "<b>bad.jpg").write_text("no")
-    screen.answer_dialogs(tmp_path / "<b>bad.jpg", write_form(tmp_path, "turn6.png", portrait[:90]))
+    (tmp_path / "&lt;bad.jpg").write_text("no")
+    screen.answer_dialogs(tmp_path / "&lt;bad.jpg", write_form(tmp_path, "turn6.png", portrait[:90]))
     screen.click(widget.photo.button)
     screen.click(widget.model.button)
     screen.viewer.add_image(np.full((40, 40, 3), np.nan), name="holes", rgb=True, contrast_limits=(0, 1))
     screen.click(widget.show_button)
     told = [note.message for note in screen.notifications]
-    assert ["<b>bad.jpg: not a JPEG" in told[0], "not JSON" in told[1], "NaN" in told[2]] == [True] * 3
+    assert ["&lt;bad.jpg: not a JPEG" in told[0], "not JSON" in told[1], "NaN" in told[2]] == [True] * 3
     screen.choose(widget.photo, "turn6.png")
     screen.click(widget.show_button)
     assert screen.viewer.layers["Skin: automatic"].data.shape == (90, 512)

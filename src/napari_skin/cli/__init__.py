@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cache, partial
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -31,14 +32,15 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    version = typer.Option(False, "--version", callback=_print_version, help="Show the version and exit.")
-    app.callback()(lambda _=version: None)
+    app.callback(invoke_without_command=True)(_print_version)
     for name in COMMANDS:
         app.command(name)(getattr(import_module(f"napari_skin.cli.{name}"), name))
     return app
 
 
-def _print_version(asked: bool) -> None:
+def _print_version(
+    asked: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
     if asked:
         from importlib.metadata import version
 
