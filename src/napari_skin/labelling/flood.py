@@ -15,7 +15,7 @@ def flood(passable: Array, row: int, column: int) -> Array:
     padded = np.pad(passable, 1)  # so that no step needs a bounds check
     filled, queued = np.zeros_like(padded), np.zeros(padded.size, np.bool_)
     start = (row + 1) * padded.shape[1] + column // WORD + 1
-    filled.flat[start] = padded.flat[start] & 1 << column % WORD
+    filled.flat[start] = padded.flat[start] & u64(1) << u64(column % WORD)
     _flood(padded.reshape(-1), filled.reshape(-1), padded.shape[1], start, queued, np.empty(padded.size, int))
     return filled[1:-1, 1:-1]
 

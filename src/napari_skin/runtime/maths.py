@@ -1,7 +1,7 @@
 """Arithmetic for kernels, and for paths that must start too soon to import SciPy.
 
 A call into the C library stops a loop from vectorising, so roots and powers are made of plain arithmetic.
-Each is within 1e-6, relatively.
+Each is within 2e-6, relatively.
 """
 
 import math
@@ -21,6 +21,9 @@ Matrix = tuple[f32, ...]
 _LN2 = math.log(2)
 _EXP2_SERIES = tuple(f32(_LN2**order / math.factorial(order)) for order in range(7))
 _LOG2_SERIES = tuple(f32(2 / _LN2 / order) for order in (1, 3, 5, 7))
+_CUBE_ROOT_SERIES = tuple(
+    map(f32, np.cumprod([(3 * n - 1) / (3 * n) for n in range(1, 6)]))
+)  # of (1 - x) ** (-2 / 3)
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _INVERSE_CUBE_ROOT_GUESS = 0x54A2FA8C
 
@@ -37,13 +40,12 @@ def multiply(m: Matrix, x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
 
 @inline
 def cube_root(x: f32) -> f32:
-    """For positive ``x``: a guess from the exponent's bits, then Newton steps that need no division."""
+    """For positive ``x``: a guess from the exponent's bits, corrected by a series that needs no division."""
     third_of_bits = np.int32(f32(f32(x).view(np.int32)) * f32(1 / 3))
     inverse = np.int32(_INVERSE_CUBE_ROOT_GUESS - third_of_bits).view(np.float32)
-    third = x * f32(1 / 3)
-    for _ in range(3):
-        inverse = inverse * (f32(4 / 3) - (third * inverse) * (inverse * inverse))
-    return f32(x * inverse * inverse)
+    guess = x * inverse * inverse
+    off, c = f32(1) - guess * inverse, _CUBE_ROOT_SERIES
+    return f32(guess + guess * off * (c[0] + off * (c[1] + off * (c[2] + off * (c[3] + off * c[4])))))
 
 
 @inline
