@@ -1,10 +1,11 @@
 """What each hand-written loop earns, against the plainest library call that does its job.
 
-The colour, model, growing, counting and measuring kernels have their peers in the other benchmarks.
+The CIELAB, model, growing and merging kernels have their peers in the other benchmarks.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
+from unittest import mock
 
 import imagecodecs
 import numpy as np
@@ -15,8 +16,10 @@ from skimage.measure import regionprops
 
 import napari_skin as ns
 from napari_skin.colorimetry.pixels import as_integers, packed
+from napari_skin.colorimetry.quartiles import summarise
 from napari_skin.colorimetry.science import colour_science
 from napari_skin.colorimetry.spaces import convert
+from napari_skin.detection import features
 from napari_skin.detection.colours import add_by_colour, cells_of
 from napari_skin.detection.matte import Matte
 from napari_skin.labelling.flood import flood
@@ -25,6 +28,9 @@ from napari_skin.network.crops import Crop, Pyramid
 from napari_skin.photos.matrix_profiles import light_table, through_table
 from napari_skin.photos.profiles import ADOBE_RGB, SRGB
 from napari_skin.photos.resizing import halved
+from napari_skin.retrieval.colour_faces import _choose
+from napari_skin.retrieval.ranking import _best_of_each
+from napari_skin.training.occurrences import count_pixels
 
 
 def guided_filter(picture: np.ndarray, logits: np.ndarray) -> np.ndarray:
@@ -41,6 +47,79 @@ def guided_filter(picture: np.ndarray, logits: np.ndarray) -> np.ndarray:
     ]
     lines = mean(np.dstack([slopes, level[..., 0] - (slopes * centre).sum(axis=2)])).repeat(2, 0).repeat(2, 1)
     return special.expit((lines[..., :3] * picture).sum(axis=2) + lines[..., 3])
+
+
+def lower_by_numpy(
+    picture: np.ndarray, window: tuple, zone: tuple, limits: tuple, logits: np.ndarray
+) -> None:
+    row, column, brightness, redness, yellowness, by_red, by_yellow, half_height, half_width = zone
+    middle, rim, darker, lighter, rosier, yellower, greyer, cosine, sine = limits
+    part = np.s_[window[0] : window[1], window[2] : window[3]]
+    down, across = (
+        np.float32(axis + 0.5 - at) for axis, at in zip(np.ogrid[part], (row, column), strict=True)
+    )
+    radius = ((down * cosine - across * sine) / half_height) ** 2
+    radius += ((down * sine + across * cosine) / half_width) ** 2
+    red, green, blue = features.LOG_LEVELS[np.moveaxis(picture[part], 2, 0)]
+    light, reddish, yellowish = (
+        (red + green) / 2 - brightness,
+        red - green - redness,
+        green - blue - yellowness,
+    )
+    rosy, deep = reddish * by_yellow - yellowish * by_red, reddish * by_red + yellowish * by_yellow
+    unlike = np.max([-light * darker, light * lighter, rosy * rosier, -rosy * yellower, -deep * greyer], 0)
+    allowed = middle + (rim - middle) * radius + 2 * (radius * radius) ** 2
+    scaled = features._LOGITS_PER_UNLIKENESS * (allowed - unlike)
+    np.minimum(logits[part], scaled, out=logits[part], where=radius < 1)
+
+
+def counting_and_ranking(big: np.ndarray, small: np.ndarray, logits: np.ndarray) -> dict[str, tuple]:
+    with mock.patch.object(features, "_lower") as spy:
+        ns.detect_skin(small[:, ::-1])
+    zones = [(*call.args[:4], np.zeros_like(logits)) for call in spy.call_args_list]
+    labels = (big[..., 0] > big[..., 2]).view(np.uint8)
+
+    def count_by_numpy() -> object:
+        colours = big.reshape(-1, 3).compress(labels.ravel(), axis=0).astype(np.uint32)
+        return np.unique(colours[:, 0] << 16 | colours[:, 1] << 8 | colours[:, 2], return_counts=True)
+
+    upper, lower = (count_pixels(big[half], labels[half], 1) for half in (np.s_[:1000], np.s_[1000:]))
+
+    def merge_by_numpy() -> object:
+        keys, places = np.unique(np.r_[upper.keys, lower.keys], return_inverse=True)
+        return keys, np.bincount(places, np.r_[upper.counts, lower.counts])
+
+    merit, sizes = np.random.default_rng(0).random(2_000_000, np.float32), np.full(1_000_000, 2)
+    starts, rows = np.arange(0, len(merit) + 1, 2), np.empty(len(merit), np.intp)
+
+    def best_by_numpy() -> object:
+        return np.flatnonzero(merit == np.maximum.reduceat(merit, starts[:-1]).repeat(sizes))
+
+    likely, boxes, kept = merit[:300_000] ** 20, np.zeros((300_000, 4), np.uint8), np.empty(10_000, np.uint8)
+    return {
+        "eyes, brows and lips": (
+            lambda: [features._lower(*zone) for zone in zones],
+            "numpy",
+            lambda: [lower_by_numpy(*zone) for zone in zones],
+        ),
+        "counting colours": (lambda: count_pixels(big, labels, 1), "numpy", count_by_numpy),
+        "merging counts": (lambda: upper + lower, "numpy", merge_by_numpy),
+        "quartiles of regions": (
+            lambda: summarise(big, labels),
+            "numpy",
+            lambda: np.quantile(convert(big, "cielab-d65")[labels > 0], [0.25, 0.5, 0.75], axis=0),
+        ),
+        "each picture's best face": (
+            lambda: _best_of_each(merit, starts, rows[: len(sizes)], np.zeros(len(sizes), np.float32)),
+            "numpy",
+            best_by_numpy,
+        ),
+        "each picture's likely segments": (
+            lambda: _choose(likely, boxes, np.full(len(kept), 30, np.uint8), kept, rows),
+            "numpy, only sorting them",
+            lambda: np.lexsort((-likely, np.arange(len(likely)) // 30)),
+        ),
+    }
 
 
 def run(photographs: Sequence[Path]) -> None:
@@ -108,5 +187,5 @@ def run(photographs: Sequence[Path]) -> None:
             ],
         ),
     }
-    for job, (ours, peer, theirs) in jobs.items():
+    for job, (ours, peer, theirs) in (jobs | counting_and_ranking(big, small, logits)).items():
         report(job, seconds(ours), peer, seconds(theirs), 2)
