@@ -52,7 +52,7 @@ def measure(
             raise SkinError(f"{out} is the palette. Choose another name for the table.")
         report_paths(out, overwrite=overwrite)
     with connected(scheduler) as client, progress_bar("Measuring") as progress:
-        survey = measure_files(
+        measurements = measure_files(
             listing,
             by=by,
             palette=swatches,
@@ -62,9 +62,9 @@ def measure(
             client=client,
             progress=progress,
         )
-    page = write_tone_report(survey, out, overwrite=overwrite)
+    page = write_tone_report(measurements, out, overwrite=overwrite)
 
-    table = survey.table
+    table = measurements.table
     if len(table) <= _MOST_PRINTED:
         numbers = {"L": ".1f", "a": ".1f", "b": ".1f", "ita": ".1f", "monk": ".0f"}
         print_table(
@@ -92,4 +92,4 @@ def measure(
         say(
             f"Your saved work shaped {counted(guided, 'photograph')}: see the column “work”. --no-work leaves it out."
         )
-    finish(survey.faults)
+    finish(measurements.faults)

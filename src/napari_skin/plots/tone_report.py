@@ -1,4 +1,4 @@
-"""A survey as a CSV file and one self-contained HTML page."""
+"""Measurements as a CSV file and one self-contained HTML page."""
 
 import base64
 import io
@@ -64,10 +64,10 @@ def write_tone_report(
     >>> ns.write_tone_report(ns.measure_files(ns.sample_path()), "tones.csv").name
     'tones.html'
     """
-    survey = _as_measurements(survey)
+    measurements = _as_measurements(survey)
     table, page = report_paths(path, overwrite=overwrite)
-    report = _page(survey, table.name).encode("utf-8", "backslashreplace")
-    write_output(table, encode_csv(survey.table), overwrite=bool(overwrite))
+    report = _page(measurements, table.name).encode("utf-8", "backslashreplace")
+    write_output(table, encode_csv(measurements.table), overwrite=bool(overwrite))
     write_output(page, report, overwrite=overwrite is True)
     return page
 
@@ -84,12 +84,12 @@ def _as_measurements(given: object) -> Measurements:
     return Measurements(given, {}, [], None)
 
 
-def _page(survey: Measurements, table_name: str) -> str:
+def _page(measurements: Measurements, table_name: str) -> str:
     import jinja2
 
     # One picture's table names no file or region, and one read from CSV has NaN for empty text.
     texts = ("file", "region", "reason")
-    table = survey.table.assign(**{name: survey.table.get(name, "") for name in texts})
+    table = measurements.table.assign(**{name: measurements.table.get(name, "") for name in texts})
     table = table.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, ""))
     measured, skipped = table[table["reason"] == ""], table[table["reason"] != ""]
 
@@ -102,7 +102,7 @@ def _page(survey: Measurements, table_name: str) -> str:
                 "name": name,
                 "colour": colour,
                 "count": int(counts.get(value, 0)),
-                "examples": survey.examples.get((column, value), []),
+                "examples": measurements.examples.get((column, value), []),
             }
             for value, name, colour in zip(values, names, colours, strict=True)
         ]
@@ -117,8 +117,8 @@ def _page(survey: Measurements, table_name: str) -> str:
         "Nearest Monk swatch": bins("monk", range(1, 11), [f"Monk {n}" for n in range(1, 11)], MONK_SWATCHES),
         "ITA class": bins("ita_class", ITA_CLASSES, classes, [""] * len(classes)),
     }
-    if survey.palette is not None:
-        swatches = dict(zip(survey.palette.names, survey.palette.codes, strict=True))
+    if measurements.palette is not None:
+        swatches = dict(zip(measurements.palette.names, measurements.palette.codes, strict=True))
         own = bins("swatch", list(swatches), list(swatches), list(swatches.values()))
         scales["Nearest swatch of your palette"] = [entry for entry in own if entry["count"]]
 

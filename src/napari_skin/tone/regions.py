@@ -136,7 +136,7 @@ def slices(box: BBox) -> tuple[slice, slice]:
 
 
 def _drop_highlights(picture: Array, skin: Array) -> None:
-    """ScoredSegments against the skin nearby, so that a lighter person is not taken for a darker one's highlight."""
+    """Judged against the skin nearby, so that a lighter person is not taken for a darker one's highlight."""
     height, width = skin.shape
     side = -(-max(height, width) // _PATCHES_PER_SIDE)
     step = max(1, side // 16)
