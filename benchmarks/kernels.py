@@ -26,11 +26,13 @@ from napari_skin.labelling.flood import flood
 from napari_skin.models.phi_codes import phi_of_codes, translate
 from napari_skin.network.crops import Crop, Pyramid
 from napari_skin.photos.matrix_profiles import light_table, through_table
+from napari_skin.photos.overlay import _TINTS, draw_overlay
 from napari_skin.photos.profiles import ADOBE_RGB, SRGB
 from napari_skin.photos.resizing import halved
 from napari_skin.retrieval.colour_faces import _choose
 from napari_skin.retrieval.ranking import _best_of_each
 from napari_skin.training.occurrences import count_pixels
+from napari_skin.training.roc import _BINS, _tally
 
 
 def guided_filter(picture: np.ndarray, logits: np.ndarray) -> np.ndarray:
@@ -47,6 +49,13 @@ def guided_filter(picture: np.ndarray, logits: np.ndarray) -> np.ndarray:
     ]
     lines = mean(np.dstack([slopes, level[..., 0] - (slopes * centre).sum(axis=2)])).repeat(2, 0).repeat(2, 1)
     return special.expit((lines[..., :3] * picture).sum(axis=2) + lines[..., 3])
+
+
+def overlay_by_pillow(picture: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    under, steps = Image.fromarray(picture), Image.fromarray((probability * 255).astype(np.uint8))
+    steps.putpalette(_TINTS.astype(np.uint8).tobytes(), "RGBA")
+    under.paste(colours := steps.convert("RGBA"), mask=colours)
+    return np.asarray(under)
 
 
 def lower_by_numpy(
@@ -83,6 +92,7 @@ def counting_and_ranking(big: np.ndarray, small: np.ndarray, logits: np.ndarray)
         colours = big.reshape(-1, 3).compress(labels.ravel(), axis=0).astype(np.uint32)
         return np.unique(colours[:, 0] << 16 | colours[:, 1] << 8 | colours[:, 2], return_counts=True)
 
+    codes, classes = ns.load_model("ellipsoid").phi_codes(big[:500]).ravel(), labels[:500].ravel()
     upper, lower = (count_pixels(big[half], labels[half], 1) for half in (np.s_[:1000], np.s_[1000:]))
 
     def merge_by_numpy() -> object:
@@ -103,6 +113,11 @@ def counting_and_ranking(big: np.ndarray, small: np.ndarray, logits: np.ndarray)
             lambda: [lower_by_numpy(*zone) for zone in zones],
         ),
         "counting colours": (lambda: count_pixels(big, labels, 1), "numpy", count_by_numpy),
+        "tallies for ROC": (
+            lambda: _tally(codes, classes, 0, np.zeros((3, _BINS), np.int64)),
+            "numpy",
+            lambda: [np.bincount(codes[classes == value]) for value in (0, 1)],
+        ),
         "merging counts": (lambda: upper + lower, "numpy", merge_by_numpy),
         "quartiles of regions": (
             lambda: summarise(big, labels),
@@ -125,7 +140,7 @@ def counting_and_ranking(big: np.ndarray, small: np.ndarray, logits: np.ndarray)
 def run(photographs: Sequence[Path]) -> None:
     big, small = ns.read_image(large(photographs)[0]), resized(ns.sample_path(), 512, 512)
     unit, colour = small / np.float32(255), colour_science()
-    logits = special.logit(ns.detect_skin(small))
+    logits = special.logit(skin := ns.detect_skin(small))
     segments, passable = ns.segment(small, 72), big[:1024, :1024, 0] > 40
     bits, codes = (
         np.packbits(passable, axis=1, bitorder="little").view(np.uint64),
@@ -178,6 +193,7 @@ def run(photographs: Sequence[Path]) -> None:
             "numpy",
             lambda: logits + by_colour[cells_of(small)],
         ),
+        "the overlay": (lambda: draw_overlay(small, skin), "Pillow", lambda: overlay_by_pillow(small, skin)),
         "flood fill": (lambda: flood(bits, *seed), "SciPy", lambda: ndimage.label(passable, np.ones((3, 3)))),
         "segment features": (
             lambda: ns.segment_features(small, segments),

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_skin.arrays import Array, Doubles
+from napari_skin.colorimetry.pixels import read_only
 from napari_skin.detection.detectors import Detector
 from napari_skin.labelling.classes import NOT_SKIN, SKIN
 from napari_skin.models.base import RHO_RANGE, SkinModel
 from napari_skin.models.phi_codes import NEVER, last_code_within, phi_of_codes
+from napari_skin.runtime.compiled import kernel
 
 _CODES_PER_BIN = 8  # so that a curve's points are about 0.5% of rho apart
 _BINS = NEVER // _CODES_PER_BIN + 3  # the last holds the colours that no rho makes skin
@@ -80,17 +82,21 @@ def _ratio(part: Array, whole: Array) -> Doubles:
 
 def tally(model: Detector, picture: Array, labels: Array) -> Array:
     """Counts of skin and of other pixels in each bin of Phi. One bin ends exactly at the model's rho."""
-    counts, lead = np.zeros((2, _BINS), np.int64), _lead(model.rho)
+    counts, lead = np.zeros((3, _BINS), np.int64), _lead(model.rho)
     rows = max(1, _BAND // picture.shape[1]) if isinstance(model, SkinModel) else len(picture)
     for top in range(0, len(picture), rows):
         if (classes := labels[top : top + rows]).any():
             codes = model.phi_codes(picture[top : top + rows])
-            for bins, value in zip(counts, (SKIN, NOT_SKIN), strict=True):
-                by_code = np.bincount(codes[classes == value], minlength=NEVER + 1)
-                starts = np.arange(-lead, NEVER, _CODES_PER_BIN).clip(0)
-                bins[: len(starts)] += np.add.reduceat(by_code[:NEVER], starts)
-                bins[-1] += by_code[NEVER]
-    return counts
+            _tally(read_only(codes.ravel()), read_only(classes.ravel()), lead, counts)
+    return counts[[SKIN, NOT_SKIN]]
+
+
+@kernel
+def _tally(codes: Array, classes: Array, lead: int, counts: Array) -> None:
+    for i in range(len(codes)):
+        counts[
+            classes[i], np.uint64(_BINS - 1 if codes[i] == NEVER else (codes[i] + lead) // _CODES_PER_BIN)
+        ] += 1
 
 
 def curve_from(counts: Array, rho: float) -> Curve:
