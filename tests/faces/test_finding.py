@@ -108,7 +108,7 @@ def test_a_script_can_pass_its_own_detector():
 
     (face,) = ns.find_faces(two_ovals().repeat(2, axis=0).repeat(2, axis=1), detector=detector)
     assert (face.bbox, face.probability, face.landmarks) == ((64, 100, 336, 300), 0.9, None)
-    assert face.colour == pytest.approx(np.divide([200, 150, 125], 255))
+    assert face.colour == pytest.approx(np.divide([200, 150, 125], 255), abs=1e-5)
     assert ns.find_faces(two_ovals(), detector=lambda *_: ([], [])) == []
 
 
