@@ -25,10 +25,11 @@ from napari_skin.detection.matte import Matte
 from napari_skin.labelling.flood import flood
 from napari_skin.models.phi_codes import phi_of_codes, translate
 from napari_skin.network.crops import Crop, Pyramid
-from napari_skin.photos.matrix_profiles import light_table, through_table
+from napari_skin.photos.colour_management import to_srgb
 from napari_skin.photos.overlay import _TINTS, draw_overlay
 from napari_skin.photos.profiles import ADOBE_RGB, SRGB
 from napari_skin.photos.resizing import halved
+from napari_skin.photos.stored import Encoding
 from napari_skin.retrieval.colour_faces import _choose
 from napari_skin.retrieval.ranking import _best_of_each
 from napari_skin.training.occurrences import count_pixels
@@ -166,7 +167,7 @@ def run(photographs: Sequence[Path]) -> None:
             lambda: phi_of_codes().take(codes, out=scores, mode="wrap"),
         ),
         "a matrix profile": (
-            lambda: through_table(small, light_table(ADOBE_RGB)),
+            lambda: to_srgb(small, Encoding("rgb", ADOBE_RGB)),
             "LittleCMS",
             lambda: imagecodecs.cms_transform(small, ADOBE_RGB, SRGB, colorspace="rgb"),
         ),

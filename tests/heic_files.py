@@ -15,7 +15,8 @@ def box(kind, *parts):
     return struct.pack(">I", 8 + len(body)) + kind + body
 
 
-def write_heic(path, scene):
+def write_heic(path, scene, in_stream=None):
+    """With ``in_stream``, more options for x265, only the stream says what the colours are."""
     sideways = np.rot90(quantised(oracles.in_space(scene / 255, "Display P3"))).copy()
     height, width = sideways.shape[:2]
     encoder = av.CodecContext.create("libx265", "w")
@@ -25,7 +26,9 @@ def write_heic(path, scene):
         "yuvj444p",
         Fraction(1, 25),
     )
-    encoder.options = {"x265-params": "lossless=1:log-level=none"}
+    encoder.options = {"x265-params": ":".join(filter(None, ["lossless=1:log-level=none", in_stream]))}
+    if in_stream is not None:
+        encoder.color_primaries, encoder.color_trc, encoder.colorspace = 12, 13, 6
     frame = av.VideoFrame.from_ndarray(sideways).reformat(format="yuvj444p")
     stream = b"".join(bytes(packet) for packet in [*encoder.encode(frame), *encoder.encode(None)])
     units = [unit for unit in re.split(b"\0?\0\0\1", stream) if unit]
@@ -38,7 +41,7 @@ def write_heic(path, scene):
             *settings,
         ),
         box(b"ispe", struct.pack(">III", 0, width, height)),
-        box(b"colr", b"nclx", struct.pack(">HHHB", 12, 13, 6, 128)),
+        box(b"colr" if in_stream is None else b"free", b"nclx", struct.pack(">HHHB", 12, 13, 6, 128)),
         box(b"irot", bytes([3])),
     )
     kind = box(b"ftyp", b"heic", bytes(4), b"mif1heic")

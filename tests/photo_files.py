@@ -9,7 +9,7 @@ import oracles
 import tifffile
 from PIL import Image
 
-from napari_skin.photos.profiles import ADOBE_RGB, profile_for_codes
+from napari_skin.photos.profiles import ADOBE_RGB
 
 TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_90"}
 TURNS |= {7: "TRANSVERSE", 8: "ROTATE_270"}
@@ -18,6 +18,12 @@ BEST = {"quality": 100, "subsampling": 0}
 
 def quantised(unit, dtype=np.uint8):
     return np.rint(np.clip(unit, 0, 1) * np.iinfo(dtype).max).astype(dtype)
+
+
+def icc_profile(space, gamma):
+    space = oracles.colour.RGB_COLOURSPACES[space]
+    points = {"whitepoint": [*space.whitepoint, 1], "primaries": space.primaries.ravel().tolist()}
+    return imagecodecs.cms_profile("rgb", **points, gamma=gamma)
 
 
 def adobe(scene, dtype=np.uint8):
@@ -126,7 +132,7 @@ FORMS = {
             p,
             np.float32(oracles.colour.cctf_decoding(s / 255)),
             photometric="rgb",
-            iccprofile=profile_for_codes(1, 8),
+            iccprofile=icc_profile("sRGB", 1.0),
         ),
         0.1,
     ),

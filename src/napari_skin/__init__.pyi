@@ -32,6 +32,8 @@ from .layers.training import train_model as train_model
 from .models.base import SkinModel as SkinModel
 from .models.cube import export_cube as export_cube
 from .models.loading import load_model as load_model
+from .photos.capture import Capture as Capture
+from .photos.reading import read_capture as read_capture
 from .photos.reading import read_image as read_image
 from .photos.sample import sample_path as sample_path
 from .plots.coefficients import plot_coefficients as plot_coefficients

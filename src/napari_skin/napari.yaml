@@ -28,7 +28,7 @@ contributions:
       title: Open photographs…
       python_name: napari_skin.widgets.launch:open_photographs
     - id: napari-skin.read
-      title: Read HEIC and AVIF photographs
+      title: Read HEIC, AVIF, JPEG XL and raw photographs
       python_name: napari_skin.layers.opening:get_reader
     - id: napari-skin.sample
       title: Open the sample portrait
@@ -48,7 +48,12 @@ contributions:
     - { command: napari-skin.tone, display_name: Measure skin tone, tabify: true }
   readers:
     - command: napari-skin.read
-      filename_patterns: ["*.heic", "*.heif", "*.hif", "*.avif"]
+      filename_patterns:
+        [
+          "*.heic", "*.heif", "*.hif", "*.avif", "*.jxl",
+          "*.dng", "*.cr2", "*.cr3", "*.crw", "*.nef", "*.nrw", "*.arw", "*.sr2", "*.srf", "*.raf", "*.orf", "*.rw2",
+          "*.rwl", "*.pef", "*.srw", "*.3fr", "*.fff", "*.iiq", "*.mos", "*.mrw", "*.erf", "*.kdc", "*.dcr",
+        ]
   sample_data:
     - { command: napari-skin.sample, key: portrait, display_name: Portrait }
   menus:

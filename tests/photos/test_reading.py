@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import tifffile
 from heic_files import write_heic
-from photo_files import FORMS, write_form
+from photo_files import FORMS, icc_profile, write_form
 from PIL import Image
 
 import napari_skin as ns
 from napari_skin.photos.colour_management import to_srgb
-from napari_skin.photos.matrix_profiles import light_table
+from napari_skin.photos.light import light_table
 from napari_skin.photos.orientation import Orientation
-from napari_skin.photos.profiles import ADOBE_RGB, SRGB, profile_for_codes
+from napari_skin.photos.profiles import ADOBE_RGB, SRGB
 from napari_skin.photos.resizing import shrink
 from napari_skin.photos.stored import Encoding
 
@@ -38,10 +38,12 @@ def test_every_form_gives_the_same_scene(tmp_path, scene, name):
 
 def test_the_quick_way_through_a_matrix_profile_agrees_with_littlecms():
     colours = np.random.default_rng(1).integers(0, 256, (64, 64, 3), np.uint8)
-    for profile in (ADOBE_RGB, profile_for_codes(12, 13), profile_for_codes(9, 16)):
-        assert light_table(profile) is not None
-        exact = to_srgb(colours.astype(np.uint16) * 257, Encoding("rgb", profile)) / 257
-        assert np.abs(to_srgb(colours, Encoding("rgb", profile)) - exact).max() < 0.7
+    for profile in (ADOBE_RGB, icc_profile("Display P3", 2.2), icc_profile("ProPhoto RGB", 1.8)):
+        assert light_table(profile, 255) is not None
+        exact = imagecodecs.cms_transform(
+            np.float32(colours / 255), profile, SRGB, colorspace="rgb", intent=1
+        )
+        assert np.abs(to_srgb(colours, Encoding("rgb", profile)) - 255 * exact.clip(0, 1)).max() < 0.7
 
 
 def test_heic_is_upright_and_colour_managed(tmp_path, scene):

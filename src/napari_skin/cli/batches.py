@@ -45,6 +45,10 @@ def list_photographs(paths: list[Path]) -> Listing:
     for files, kind in ((listing.others, "other file"), (listing.outputs, "earlier output")):
         if files:
             complain(f"Left out {counted(len(files), kind)}, such as {files[0]}.")
+    if listing.twins:
+        complain(
+            f"Counted {counted(len(listing.twins), 'raw file')} and the JPEG of the same name as one photograph."
+        )
     if not listing.photographs:
         with wrong_call():
             raise SkinError("\n".join(listing.faults) or f"No photographs in {', '.join(map(str, paths))}.")

@@ -36,8 +36,12 @@ def _compress(share: f32) -> f32:
 
 def lab_to_srgb(lab: ArrayLike, *, white: Doubles = srgb.D50) -> Doubles:
     """sRGB in 0..1, clipped to the gamut, from CIELAB colours of shape (..., 3)."""
+    return srgb.encode(lab_to_linear(lab, white=white))
+
+
+def lab_to_linear(lab: ArrayLike, *, white: Doubles = srgb.D50) -> Doubles:
     lightness, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
     fy = (lightness + 16) / 116
     compressed = np.stack([fy + a / 500, fy, fy - b / 200], axis=-1)
     shares = np.where(compressed > _KNEE, compressed**3, (compressed - 4 / 29) / _SLOPE)
-    return srgb.encode(shares * white @ np.linalg.inv(srgb.to_xyz_matrix(white)).T)
+    return np.asarray(shares * white @ np.linalg.inv(srgb.to_xyz_matrix(white)).T)

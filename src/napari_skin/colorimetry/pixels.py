@@ -62,6 +62,10 @@ def as_integers(band: Array) -> Array:
     return read_only(band)
 
 
+def white_of(dtype: DTypeLike) -> int:
+    return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(cast(Any, dtype)).max)
+
+
 def read_only(array: Array) -> Array:
     """A view that numba types the same way whether or not ``array`` is writable."""
     view = array.view()

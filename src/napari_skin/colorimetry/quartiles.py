@@ -15,7 +15,7 @@ TOO_FEW = f"The region has fewer than {FEWEST_PIXELS} pixels."
 CLIPPED = "Half of the region or more is clipped, so its colour was not recorded."
 
 _CODES_PER_UNIT, _LOWEST = 256, -128  # so that 16 bits hold any of the three coordinates
-_CLIPPED_FROM = 254 / 255  # JPEG leaves a clipped area a level short of the top
+CLIPPED_FROM = 254 / 255  # JPEG leaves a clipped area a level short of the top
 
 
 class Summary(NamedTuple):
@@ -63,7 +63,7 @@ def summarise(picture: Array, labels: Array) -> Summary:
 def is_clipped(colours: Array) -> Array:
     """Which of N uint8 or uint16 colours are black, or have a channel at the top of its range."""
     brightest = np.maximum(np.maximum(colours[:, 0], colours[:, 1]), colours[:, 2])
-    return np.asarray((brightest == 0) | (brightest >= round(_CLIPPED_FROM * np.iinfo(colours.dtype).max)))
+    return np.asarray((brightest == 0) | (brightest >= round(CLIPPED_FROM * np.iinfo(colours.dtype).max)))
 
 
 def _runs(band: Array, labels: Array) -> _Runs:

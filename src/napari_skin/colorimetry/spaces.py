@@ -80,7 +80,6 @@ def convert_run(pixels: Array, curve: Floats, formula: ColourStep, planes: Float
     """Convert up to `RUN` pixels into ``planes``: `RUN` values of each coordinate in turn.
 
     ``pixels`` has a row of bytes for each, so that one kernel serves both depths.
-    Return their number rounded up to whole vectors, so that no result depends on its place in the run.
     """
     if len(curve) == 256:
         for i in range(len(pixels)):
@@ -92,7 +91,13 @@ def convert_run(pixels: Array, curve: Floats, formula: ColourStep, planes: Float
                 planes[channel * RUN + i] = curve[
                     u32(pixels[i, 2 * channel] | pixels[i, 2 * channel + 1] << 8)
                 ]
-    count = len(pixels) + 63 & 2 * RUN - 64
+    return apply_to_planes(formula, planes, len(pixels))
+
+
+@inline
+def apply_to_planes(formula: ColourStep, planes: Floats, colours: int) -> int:
+    """Return the number of colours rounded up to whole vectors, so that no result depends on its place."""
+    count = colours + 63 & 2 * RUN - 64
     for i in range(count):
         planes[i], planes[RUN + i], planes[2 * RUN + i] = apply(
             formula, planes[i], planes[RUN + i], planes[2 * RUN + i]

@@ -16,24 +16,29 @@ def _xyz(x: float, y: float) -> Doubles:
     return np.array([x / y, 1, (1 - x - y) / y])
 
 
-D65_XY, PRIMARIES_XY = (0.3127, 0.3290), (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
-D50, D65 = _xyz(0.3457, 0.3585), _xyz(*D65_XY)
+POINTS = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
+"""The x and y of white, red, green and blue."""
+D50, D65 = _xyz(0.3457, 0.3585), _xyz(*POINTS[:2])
 
-_PRIMARIES = np.column_stack([*map(_xyz, PRIMARIES_XY[::2], PRIMARIES_XY[1::2])])
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 
 
-def to_xyz_matrix(white: Doubles) -> Doubles:
-    """From linear sRGB to XYZ, adapted so that sRGB's white lands on ``white``."""
-    native = _PRIMARIES * np.linalg.solve(_PRIMARIES, D65)
-    gains = np.diag((_BRADFORD @ white) / (_BRADFORD @ D65))
+def to_xyz_matrix(white: Doubles, points: tuple[float, ...] = POINTS) -> Doubles:
+    """From linear RGB to XYZ, adapted so that the white of ``points`` lands on ``white``."""
+    own_white, x, y = _xyz(*points[:2]), np.array(points[2::2]), np.array(points[3::2])
+    primaries = np.array([x, y, 1 - x - y])
+    native = primaries * np.linalg.solve(primaries, own_white)
+    gains = np.diag((_BRADFORD @ white) / (_BRADFORD @ own_white))
     return np.asarray(np.linalg.solve(_BRADFORD, gains @ _BRADFORD @ native), np.float64)
 
 
+LUMINANCE = to_xyz_matrix(D65)[1]
+
+
 def decode(encoded: ArrayLike) -> Doubles:
-    """Linear light from sRGB values in 0..1."""
+    """Linear light from sRGB values, which may lie beyond 0..1."""
     value = np.asarray(encoded, np.float64)
-    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+    return np.where(value <= 0.04045, value / 12.92, (np.abs(value + 0.055) / 1.055) ** 2.4)
 
 
 def encode(linear: ArrayLike) -> Doubles:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Image
 
 from napari_skin.arrays import Array
+from napari_skin.colorimetry.pixels import white_of
 from napari_skin.errors import SkinError
 from napari_skin.layers.marks import unwrap
 from napari_skin.layers.photo import PATH_KEY
@@ -79,11 +79,10 @@ def _read(paths: PathLike | list[str]) -> list[LayerData]:
 
 
 def _layer_data(path: PathLike, pixels: Array) -> LayerData:
-    white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
     settings = {
         "name": Path(path).name,
         "rgb": True,
-        "contrast_limits": (0, white),
+        "contrast_limits": (0, white_of(pixels.dtype)),
         "metadata": {PATH_KEY: str(Path(path).expanduser().absolute())},
     }
     return pixels, settings, "image"

@@ -77,7 +77,7 @@ class OverlayMaker:
         )
 
     def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
-        return self.photo.to_layer(self._scorer_at(plane).probability(rho))
+        return self.photo.at_plane(plane).to_layer(self._scorer_at(plane).probability(rho))
 
     def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Floats:
         data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), f32)

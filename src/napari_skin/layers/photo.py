@@ -17,8 +17,9 @@ from napari_skin.arrays import Array
 from napari_skin.colorimetry.pixels import as_dask, check_image
 from napari_skin.errors import SkinError
 from napari_skin.layers.current import current_if_any
-from napari_skin.layers.file_colours import FileColours, file_colours
+from napari_skin.layers.file_colours import FileColours, LayerFiles, files_of, recorded
 from napari_skin.layers.marks import meant_photograph, unwrap
+from napari_skin.photos.capture import Capture
 from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.stored import CHANNELS, MAX_PIXELS
 from napari_skin.types import Progress, no_progress
@@ -69,17 +70,16 @@ class Photo:
     """The layer's data, finest first, each (..., H, W, channels) and maybe lazy."""
     level: int
     plane: Plane
-    orientation: Orientation
-    file: FileColours | None
+    files: LayerFiles | None
 
     @classmethod
     def of(cls, viewer: ViewerModel, layer: Layer | str | None = None) -> Self:
         """The plane that the viewer shows of `photograph_layer`."""
         layer = photograph_layer(viewer, layer)
-        file = file_colours(layer)
+        files = files_of(layer)
         levels = tuple(layer.data) if layer.multiscale else (layer.data,)
         if not layer.rgb:
-            levels = tuple(_with_channels_last(data, file) for data in levels)
+            levels = tuple(_with_channels_last(data, files.at(()) if files else None) for data in levels)
         areas = [math.prod(data.shape[-3:-1]) for data in levels]
         limit = _LARGEST_WHOLE_PYRAMID if areas[0] <= _LARGEST_WHOLE_PYRAMID else _COARSE_PIXELS
         level = next((i for i, area in enumerate(areas) if area <= limit), len(areas) - 1)
@@ -88,12 +88,20 @@ class Photo:
         plane = tuple(
             min(max(round(float(at)), 0), size - 1) for at, size in zip(position, sizes, strict=False)
         )
-        orientation = Orientation() if file is None else file.header.orientation
-        if file and file.header.shape != levels[0].shape[-3:-1] == orientation.upright_shape(
-            file.header.shape
-        ):
-            orientation = Orientation()  # the user has turned it upright already
-        return cls(layer, levels, level, plane, orientation, file)
+        return cls(layer, levels, level, plane, files)
+
+    @property
+    def file(self) -> FileColours | None:
+        """This plane's, if napari's own reader opened it."""
+        return None if self.files is None else self.files.at(self.plane)
+
+    @property
+    def orientation(self) -> Orientation:
+        if (file := self.file) is None:
+            return Orientation()
+        turn, stored = file.header.orientation, file.header.shape
+        is_turned_already = stored != self.levels[0].shape[-3:-1] == turn.upright_shape(stored)
+        return Orientation() if is_turned_already else turn
 
     @property
     def stack_shape(self) -> tuple[int, ...]:
@@ -120,14 +128,29 @@ class Photo:
     @cached_property
     def pixels(self) -> Array:
         """Upright sRGB, maybe a view of the layer's own data."""
+        return self.orientation.upright(self.to_srgb(self._stored))
+
+    @cached_property
+    def capture(self) -> Capture:
+        """`pixels`, with what the file holds beyond sRGB."""
+        pixels = self.pixels
+        if self.file is None:
+            return recorded(self.path, pixels) if self.path and not self.plane else Capture(pixels)
+        capture = self.file.capture(self._stored)
+        return (
+            capture.turned(self.orientation)
+            if capture.name and capture.shape == self.to_layer(pixels).shape
+            else Capture(pixels)
+        )
+
+    @cached_property
+    def _stored(self) -> Array:
         if math.prod(self.shape) > MAX_PIXELS:
             raise SkinError(
                 f"{self.layer.name} is over {MAX_PIXELS // 10**6} megapixels. Add it as a pyramid."
             )
         data = self.levels[self.level]
-        return self.orientation.upright(
-            self.to_srgb(np.asarray(data[self.plane_in(data)] if self.plane else data))
-        )
+        return np.asarray(data[self.plane_in(data)] if self.plane else data)
 
     def plane_in(self, level: Any) -> tuple[int, ...]:
         """This plane's index in one of `levels`, which may have fewer planes."""
@@ -137,7 +160,7 @@ class Photo:
     def to_srgb(self, block: Array) -> Array:
         """The sRGB of H x W x channels of the layer's own data, not turned."""
         try:
-            colours = block if self.file is None else self.file.to_srgb(block)
+            colours = block if self.file is None else self.file.capture(block).srgb
             if colours.shape[2] < 3:  # grey, whatever its range, has no colour to keep
                 return np.broadcast_to(np.uint8(128), (*colours.shape[:2], 3))
             return check_image(colours)

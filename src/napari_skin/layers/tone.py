@@ -140,7 +140,7 @@ def add_regions(viewer: ViewerModel, photo: Photo, found: dict[Plane, Regions]) 
                 restore_regions(viewer, part, saved)
             continue
         saver.save()
-        old, new = layer.data[plane], np.ascontiguousarray(photo.to_layer(regions.labels))
+        old, new = layer.data[plane], np.ascontiguousarray(part.to_layer(regions.labels))
         with saver.paused():
             if saver.is_edited(plane):
                 changed = np.nonzero(old != new)

@@ -1,63 +1,100 @@
-"""ICC profiles for colour spaces that a file declares without embedding one."""
+"""The colour spaces that a file declares without embedding an ICC profile."""
 
-from functools import cache
+from dataclasses import dataclass
 
 import imagecodecs
 import numpy as np
+from numpy import float32 as f32
 
-from napari_skin.arrays import Doubles
+from napari_skin.arrays import Array, Doubles, Floats
 from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.science import colour_science
-from napari_skin.errors import SkinError
 
 SRGB = imagecodecs.cms_profile("srgb")
 ADOBE_RGB = imagecodecs.cms_profile("adobergb")
+ADOBE_POINTS = (*srgb.POINTS[:4], 0.21, 0.71, *srgb.POINTS[6:])
 
-# Code points of ITU-T H.273, which HEIC, AVIF and video share.
-_PRIMARIES = {9: "ITU-R BT.2020", 11: "Display P3", 12: "Display P3"}
-_GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0}
-_PQ, _HLG = 16, 18
-_SRGB_POINTS = (*srgb.D65_XY, *srgb.PRIMARIES_XY)
-
-
-@cache
-def profile_for_codes(primaries: int, transfer: int) -> bytes | None:
-    """None stands for sRGB. The broadcast curves count as sRGB's, as they do in browsers."""
-    if primaries not in _PRIMARIES and transfer not in (*_GAMMAS, _PQ, _HLG):
-        return None
-    space = colour_science().RGB_COLOURSPACES[_PRIMARIES.get(primaries, "sRGB")]
-    return rgb_profile(tuple(space.whitepoint), tuple(space.primaries.flat), _light(transfer))
+# Code points of ITU-T H.273, which HEIC, AVIF, PNG, JPEG XL and video share.
+UNSPECIFIED, LINEAR, SRGB_CURVE, PQ, HLG = 2, 8, 13, 16, 18
+_OTHER_PRIMARIES = (4, 5, 6, 7, 8, 9, 10, 11, 12, 22)
+_GAMMAS = {4: 2.2, 5: 2.8, LINEAR: 1.0, 17: 2.6}
+_DECADES = {9: 2.0, 10: 2.5}
+# HDR is shown as ITU-R BT.2408 has it: on a display of 1000 cd/m2, whose white is at 203.
+_HDR_WHITE, _HLG_PEAK, _HLG_SYSTEM_GAMMA = 203, 1000, 1.2
 
 
-def profile_for_png(gamma: float | None, chromaticity: tuple[float, ...] | None) -> bytes | None:
-    """From the gAMA and cHRM chunks. A gamma near 1 / 2.2 is how most writers spell sRGB."""
-    usual_curve = not gamma or abs(gamma - 1 / 2.2) < 0.01
-    points = chromaticity or _SRGB_POINTS
-    if usual_curve and np.allclose(points, _SRGB_POINTS, atol=0.002):
-        return None
-    light = _light(0) if usual_curve or not gamma else np.linspace(0, 1, 1024) ** (1 / gamma)
-    return rgb_profile(points[:2], points[2:], light)
+@dataclass(frozen=True)
+class RgbSpace:
+    points: tuple[float, ...] = srgb.POINTS
+    transfer: int = SRGB_CURVE
+    """A code of H.273. The broadcast curves count as sRGB's, as they do in browsers."""
+    gamma: float = 0
+    """If it is given, the curve is this power."""
+    narrow: bool = False
+    """Whether black and white are at 16 and 235 of 255."""
+
+    def to_linear(self, signal: Array) -> Doubles:
+        """Linear sRGB from (..., 3) values in 0..1. HLG is left as the scene's light: see `displayed`."""
+        matrix = np.linalg.solve(srgb.to_xyz_matrix(srgb.D65), srgb.to_xyz_matrix(srgb.D65, self.points))
+        signal = np.clip((255 * signal - 16) / 219, 0, 1) if self.narrow else signal
+        return np.asarray(np.einsum("ij,...j->...i", matrix, self._curve(signal)))
+
+    def displayed(self, light: Floats) -> Floats:
+        """HLG's system gamma acts on luminance, so it cannot be a curve on each channel."""
+        if self.transfer == HLG:
+            luminance = np.einsum("j,...j->...", srgb.LUMINANCE.astype(f32), light).clip(0)
+            light *= (luminance ** f32(_HLG_SYSTEM_GAMMA - 1) * f32(_HLG_PEAK / _HDR_WHITE))[..., None]
+        return light
+
+    def _curve(self, signal: Array) -> Array:
+        if gamma := self.gamma or _GAMMAS.get(self.transfer):
+            return np.asarray(np.sign(signal) * np.abs(signal) ** gamma)
+        if self.transfer == PQ:
+            return np.asarray(colour_science().models.eotf_ST2084(signal.clip(0, 1)) / _HDR_WHITE)
+        if self.transfer == HLG:
+            return np.asarray(colour_science().models.oetf_inverse_BT2100_HLG(signal.clip(0, 1)))
+        if self.transfer in _DECADES:
+            return np.where(signal > 0, 10 ** ((signal - 1) * _DECADES[self.transfer]), 0)
+        return srgb.decode(signal)
 
 
-def rgb_profile(white: tuple[float, ...], primaries: tuple[float, ...], light: Doubles) -> bytes:
-    """``light`` is the linear value at evenly spaced signal values."""
-    try:
-        return imagecodecs.cms_profile(
-            "rgb", whitepoint=[*white, 1], primaries=primaries, transferfunction=light.astype(np.float32)
-        )
-    except (imagecodecs.CmsError, ValueError) as error:
-        raise SkinError("it declares a colour space that cannot exist") from error
+@dataclass(frozen=True)
+class Sensor:
+    """The linear channels of a raw file."""
+
+    ceilings: tuple[float, ...]
+    """The stored value, in 0..1, at which each channel saturates."""
+    gains: tuple[float, ...]
+    """The white balance. The least is 1."""
+    matrix: tuple[float, ...]
+    """From balanced channels to linear sRGB, by rows."""
+
+    def to_linear(self, signal: Array, most: float = np.inf) -> Doubles:
+        balanced = np.minimum(signal * np.divide(self.gains, self.ceilings), most)
+        return np.asarray(np.einsum("ij,...j->...i", np.reshape(self.matrix, (3, 3)), balanced))
 
 
-def _light(transfer: int) -> Doubles:
-    """HDR signals are scaled so that their reference white (ITU-R BT.2408) is white, and clipped there."""
-    signal = np.linspace(0, 1, 1024)
-    if transfer in (_PQ, _HLG):
-        curves = colour_science().models
-        light = (
-            curves.eotf_ST2084(signal) / 203
-            if transfer == _PQ
-            else curves.oetf_inverse_BT2100_HLG(signal) / 0.265
-        )
-        return np.asarray(np.minimum(light, 1))
-    return signal ** _GAMMAS[transfer] if transfer in _GAMMAS else srgb.decode(signal)
+Profile = bytes | RgbSpace | Sensor | None
+"""Bytes are an ICC profile, and None stands for sRGB."""
+
+
+def points_for_code(primaries: int) -> tuple[float, ...]:
+    if primaries not in _OTHER_PRIMARIES:
+        return srgb.POINTS
+    table = colour_science().models.rgb.itut_h_273
+    white, corners = table.CCS_WHITEPOINTS_ITUTH273[primaries], table.COLOUR_PRIMARIES_ITUTH273[primaries]
+    return (*white.tolist(), *corners.ravel().tolist())
+
+
+def space_for_codes(primaries: int, transfer: int, *, narrow: bool = False) -> RgbSpace:
+    return RgbSpace(points_for_code(primaries), transfer, narrow=narrow)
+
+
+def space_for_points(points: tuple[float, ...] | None, gamma: float | None) -> RgbSpace | None:
+    """From PNG's chunks or EXIF's tags. A gamma near 2.2 is how most writers spell sRGB's curve."""
+    is_usual_curve = not gamma or abs(gamma - 2.2) < 0.05
+    if not points or np.allclose(points, srgb.POINTS, atol=0.002):
+        return None if is_usual_curve else RgbSpace(gamma=gamma or 0)
+    if is_usual_curve and np.allclose(points, ADOBE_POINTS, atol=0.002):
+        return RgbSpace(ADOBE_POINTS, gamma=2.2)
+    return RgbSpace(points, gamma=0 if is_usual_curve else gamma or 0)

@@ -1,13 +1,15 @@
 """A photograph as its file describes it, before any colour conversion."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from napari_skin.arrays import Array
+from napari_skin.photos.metadata import Shot
 from napari_skin.photos.orientation import Orientation
+from napari_skin.photos.profiles import Profile
 
 Colours = Literal["rgb", "gray", "cmyk", "lab"]
 CHANNELS: dict[Colours, int] = {"rgb": 3, "gray": 1, "cmyk": 4, "lab": 3}
@@ -22,7 +24,7 @@ class Encoding:
     """What the numbers in a file mean."""
 
     colours: Colours
-    profile: bytes | None = None
+    profile: Profile = None
     premultiplied: bool = False
 
 
@@ -37,6 +39,19 @@ class ImageFile:
     """Gives H x W x channels, the colours and then any alpha, over the full range of the type."""
     more_than_bytes: bool = False
     """Whether the file may hold more than 8-bit colours: greater depth, a palette or transparency."""
+    shot: Shot = field(default_factory=Shot)
+    bits: int = 16
+    """If it is less, `decode` leaves 16-bit values in their low ``bits``. `full_range` scales them."""
+    is_range_known: bool = True
+    doubts: list[str] = field(default_factory=list)
+    """Why the colours may be wrong. `decode` may add to them."""
+
+    def full_range(self, pixels: Array) -> Array:
+        is_low = self.bits < 16 and pixels.dtype == np.uint16 and pixels[..., :3].max() < 1 << self.bits
+        if not is_low:
+            return pixels
+        scaled = stretch_to_type(pixels, self.bits)
+        return np.where(pixels >> self.bits, pixels, scaled)  # an alpha channel may fill its type already
 
 
 def stretch_to_type(pixels: Array, bits: int) -> Array:

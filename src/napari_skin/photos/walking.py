@@ -4,12 +4,12 @@ import os
 import stat
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
 from napari_skin.photos.provenance import is_output
-from napari_skin.photos.suffixes import is_photograph
+from napari_skin.photos.suffixes import is_photograph, is_raw, twins
 from napari_skin.runtime.files import why_unreachable
 from napari_skin.types import PathLike
 
@@ -98,8 +98,18 @@ class Listing:
     """Files in the folders whose names are not a photograph's."""
     outputs: list[PhotoFile] = field(default_factory=list)
     """Files in the folders that napari-skin made: masks, overlays, sheets, tables."""
+    twins: dict[PhotoFile, PhotoFile] = field(default_factory=dict)
+    """Files that repeat one of the photographs, as a raw file does its JPEG, each with that photograph."""
     faults: list[str] = field(default_factory=list)
     """Paths that are missing or cannot be listed, each with the reason."""
+
+    def preferring_raw(self) -> "Listing":
+        """With each raw twin in the place of its JPEG."""
+        raws = {kept: raw for raw, kept in reversed(self.twins.items()) if not is_raw(kept.name)}
+        twins = {
+            kept if raws.get(kept) == raw else raw: raws.get(kept, kept) for raw, kept in self.twins.items()
+        }
+        return replace(self, photographs=[raws.get(found, found) for found in self.photographs], twins=twins)
 
     def place_for(self, file: PhotoFile) -> list[PhotoFile]:
         if is_output(file.path):
@@ -149,6 +159,9 @@ def find_photographs(paths: PathLike | Iterable[PathLike]) -> Listing:
             if file.name not in seen:
                 seen.add(file.name)
                 (listing.photographs if named else listing.place_for(file)).append(file)
+    by_name = {found.name.as_posix(): found for found in listing.photographs}
+    listing.twins = {by_name[raw]: by_name[kept] for raw, kept in twins(by_name).items()}
+    listing.photographs = [found for found in listing.photographs if found not in listing.twins]
     return listing
 
 

@@ -105,6 +105,9 @@ def _adopt_settings(store: Store, diff: FolderDiff, frame_interval: float | None
     """What was made with other settings keeps answering until it is made again, even if its drive is away."""
     interval = frame_interval or store.meta("frame interval") or FRAME_INTERVAL
     settings = {"analysis": ANALYSIS_VERSION, "frame interval": float(interval)}
+    if store.meta("analysis") not in (None, ANALYSIS_VERSION):  # what was refused may be readable now
+        store.execute("UPDATE files SET size = NULL WHERE reason IS NOT NULL")
+        diff.reconsider("reason IS NOT NULL")
     for key, pictures in (("analysis", "1"), ("frame interval", "time IS NOT NULL")):
         if store.meta(key) != settings[key]:  # picture ids only rise
             store.set_meta(f"last before this {key}", store.value("SELECT max(id) FROM pictures"))

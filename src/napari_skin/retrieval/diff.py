@@ -3,10 +3,12 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from napari_skin.photos.metadata import sidecar_names
 from napari_skin.photos.provenance import is_output
-from napari_skin.photos.suffixes import is_clip, is_photograph
+from napari_skin.photos.suffixes import is_clip, is_photograph, twins
 from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import walk
 from napari_skin.retrieval.store import FileState, Store, from_blob, to_blob
@@ -113,8 +115,10 @@ class FolderDiff:
         changed: list[tuple[bytes, bytes, int | None, int | None]] = []
         rows = self._store.execute("SELECT name, id, size, modified FROM files WHERE directory = ?", (key,))
         known = {row[0]: row for row in rows}
+        repeats = twins(entry.name for entry in entries)
+        sidecars = {entry.name: entry for entry in entries if entry.name.endswith((".xmp", ".XMP"))}
         for entry in entries:
-            if entry.path in self._own_files or has_output_name(entry.name):
+            if entry.path in self._own_files or has_output_name(entry.name) or entry.name in repeats:
                 continue
             name = to_blob(entry.name)
             before = known.pop(name, None)
@@ -126,10 +130,21 @@ class FolderDiff:
                 if before is None or before[2] is None:
                     changed.append((key, name, None, None))
                 continue
-            if before is None or before[2:] != (status.st_size, status.st_mtime_ns):
-                changed.append((key, name, status.st_size, status.st_mtime_ns))
+            modified = status.st_mtime_ns + (_sidecar_stamp(entry.name, sidecars) if sidecars else 0)
+            if before is None or before[2:] != (status.st_size, modified):
+                changed.append((key, name, status.st_size, modified))
         connection = self._store.connection
         connection.execute("INSERT INTO listed VALUES (?)", (key,))
         connection.executemany("INSERT INTO pending VALUES (?, ?, ?, ?)", changed)
         connection.executemany("INSERT INTO gone VALUES (?)", [row[1:2] for row in known.values()])
         return dangling
+
+
+def _sidecar_stamp(name: str, sidecars: dict[str, os.DirEntry[str]]) -> int:
+    """Added to a photograph's time, so that a turn in its sidecar counts as a change. It is under a second."""
+    with suppress(OSError):
+        found = [
+            sidecars[own].stat() for own in sidecar_names(name) if own in sidecars and is_photograph(name)
+        ]
+        return sum(status.st_mtime_ns + status.st_size for status in found) % 999_999_937
+    return 0

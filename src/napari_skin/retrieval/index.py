@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from napari_skin.defaults import LIMIT, Rank
 from napari_skin.errors import SkinWarning, check_number
 from napari_skin.photos.clips import NEEDS_PYAV
+from napari_skin.photos.raw import NEEDS_RAWPY
 from napari_skin.retrieval.building import AN_OUTPUT, NOT_A_PICTURE, Changes, update_index
 from napari_skin.retrieval.colour_faces import faces_by_colour
 from napari_skin.retrieval.columns import face_cache, segment_cache
@@ -34,8 +35,8 @@ class Skipped:
 
     @property
     def failed(self) -> bool:
-        """Whether it should have been indexed, unlike a document, or a clip without the video extra."""
-        return not self.reason.startswith((NOT_A_PICTURE, NEEDS_PYAV))
+        """Whether it should have been indexed, unlike a document, or a file whose extra is not installed."""
+        return not self.reason.startswith((NOT_A_PICTURE, NEEDS_PYAV, NEEDS_RAWPY))
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"

@@ -50,7 +50,7 @@ REASONS = {253: CLIPPED, 254: NO_BARE_SKIN, 255: MONOCHROME}
 """The ``monk`` of a face that has no tone. A clipped one can still be found by its colour."""
 NO_TONE, NO_COLOUR = 253, 254
 
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 """Rises whenever `describe_file` would answer differently, so that stored answers are made again."""
 
 _FRAME_SIDE = 1280

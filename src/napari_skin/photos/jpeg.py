@@ -1,0 +1,56 @@
+"""JPEG, judged whole by its pixels and not by its end marker."""
+
+import io
+import re
+from dataclasses import replace
+from typing import IO
+
+import imagecodecs
+import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+
+from napari_skin.arrays import Array
+from napari_skin.errors import SkinError
+from napari_skin.photos.pillow_formats import through_pillow
+from napari_skin.photos.stored import ImageFile
+
+_END = b"\xff\xd9"
+_SCAN_OR_END = re.compile(rb"\xff(?:\xda\0[\x08\x0a\x0c\x0e]([\1-\4])|\xd9)")
+_FILLER = b"\x5a" * 256
+
+
+def open_jpeg(file: IO[bytes]) -> ImageFile:
+    picture = JpegImageFile(file)
+    first_scan = file.tell()
+    header = through_pillow(picture)
+
+    def pixels_of(data: bytes) -> Array:
+        if picture.mode == "RGB":
+            return imagecodecs.jpeg8_decode(data)  # straight into the array, in two thirds of Pillow's time
+        return through_pillow(JpegImageFile(io.BytesIO(data + _END))).decode()
+
+    def decode() -> Array:
+        file.seek(0)
+        pixels = pixels_of(data := file.read())
+        if picture.info.get("progressive"):
+            if _lacks_scans(data, data.rindex(b"\xff\xda", 0, first_scan)):
+                raise SkinError("the file is truncated")
+        elif abs(pixels[-1, -1] - 127.5).max() < 1:
+            # The decoder paints what is missing mid-grey. A true grey stays when more data follows.
+            end = (data + _END).index(_END, first_scan)
+            if not np.array_equal(pixels, pixels_of(data[:end] + _FILLER + _END)):
+                raise SkinError("the file is truncated")
+        return pixels
+
+    return replace(header, decode=decode)
+
+
+def _lacks_scans(data: bytes, start: int) -> bool:
+    """Whether a progressive file ends before its luminance has every coefficient to the last bit."""
+    missing, luminance = set(range(64)), data[start + 5]
+    for marker in _SCAN_OR_END.finditer(data, start):
+        if not marker[1] or len(scan := data[marker.end() : marker.end() + 2 * marker[1][0] + 3]) < 5:
+            break
+        if luminance in scan[:-3:2] and not scan[-1] & 15:
+            missing -= set(range(scan[-3], scan[-2] + 1))
+    return bool(missing)
