@@ -110,6 +110,14 @@ class Screen:
         QTest.mouseClick(self.canvas.native, LEFT, modifiers, self.canvas_point(row, column))
         self.settle()
 
+    def drag_canvas(self, start, end):
+        QTest.mousePress(self.canvas.native, LEFT, NO_KEYS, self.canvas_point(*start))
+        for point in np.linspace(start, end, 6)[1:]:
+            QTest.mouseMove(self.canvas.native, self.canvas_point(*point))
+            QTest.qWait(30)
+        QTest.mouseRelease(self.canvas.native, LEFT, NO_KEYS, self.canvas_point(*end))
+        self.settle()
+
     def answer_dialogs(self, *paths, folder=None):
         """Have every file dialog give these paths."""
         names = [str(path) for path in paths]

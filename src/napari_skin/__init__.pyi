@@ -1,3 +1,9 @@
+from .calibration.calibrating import calibrate as calibrate
+from .calibration.calibration import Calibration as Calibration
+from .calibration.calibration import load_calibration as load_calibration
+from .calibration.chart import Chart as Chart
+from .calibration.finding import find_chart as find_chart
+from .calibration.sample import sample_chart as sample_chart
 from .colorimetry.spaces import to_lab as to_lab
 from .defaults import BUILT_IN_MODELS as BUILT_IN_MODELS
 from .detection.automatic import detect_skin as detect_skin
@@ -10,6 +16,7 @@ from .labelling.growing import grow_region as grow_region
 from .labelling.growing import soft_mask as soft_mask
 from .labelling.masks import labels_from_mask as labels_from_mask
 from .labelling.masks import read_mask as read_mask
+from .layers.calibration import show_calibration as show_calibration
 from .layers.comparison import compare_models as compare_models
 from .layers.comparison import end_comparison as end_comparison
 from .layers.labelling import skin_labels as skin_labels
@@ -25,6 +32,7 @@ from .layers.retrieval import open_hit as open_hit
 from .layers.segments import label_segment as label_segment
 from .layers.segments import show_faces as show_faces
 from .layers.segments import show_segments as show_segments
+from .layers.tone import name_region as name_region
 from .layers.tone import show_tone as show_tone
 from .layers.training import adopt_rho as adopt_rho
 from .layers.training import evaluate_models as evaluate_models
@@ -41,10 +49,12 @@ from .plots.colours import plot_cloud as plot_cloud
 from .plots.colours import plot_slices as plot_slices
 from .plots.lightness import plot_shape as plot_shape
 from .plots.lightness import plot_u as plot_u
+from .plots.patches import plot_calibration as plot_calibration
 from .plots.roc import plot_roc as plot_roc
 from .plots.solid import plot_solid as plot_solid
 from .plots.tone import plot_tones as plot_tones
 from .plots.tone_report import write_tone_report as write_tone_report
+from .plots.visits import plot_visits as plot_visits
 from .retrieval.contact_sheet import write_contact_sheet as write_contact_sheet
 from .retrieval.examples import example_at as example_at
 from .retrieval.hits import Hit as Hit
@@ -59,6 +69,7 @@ from .tone.files import measure_files as measure_files
 from .tone.measuring import measure as measure
 from .tone.palettes import load_palette as load_palette
 from .tone.regions import skin_regions as skin_regions
+from .tone.visits import follow_visits as follow_visits
 from .training.coefficients import coefficient_table as coefficient_table
 from .training.evaluation import evaluate as evaluate
 from .training.fitting import train as train

@@ -39,3 +39,9 @@ MEMORY: dict[Rank, float] = {"similarity": CLOSE_MEMORY, "scale": 0.9, "count": 
 LIMIT = 20
 FRAME_INTERVAL = 1.0
 """Seconds between the sampled frames of a clip."""
+
+
+GREY_REFLECTANCE = 0.18
+
+
+FitMethod = Literal["auto", "matrix", "root-polynomial"]

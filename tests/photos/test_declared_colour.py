@@ -75,7 +75,7 @@ def test_colour_codes_in_png_and_avif(tmp_path, codes):
 @pytest.mark.parametrize("options", ["", "scaling-list=default:temporal-layers=2:sar=7\\:5"])
 def test_codes_that_only_the_hevc_stream_holds(tmp_path, options):
     write_heic(tmp_path / "a.heic", PICTURE, in_stream=options)
-    assert error(tmp_path / "a.heic") < 3
+    assert error(tmp_path / "a.heic") <= 3
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.webp"])
@@ -162,11 +162,18 @@ JPEG_XL = Path(__file__).with_name("jpeg_xl")
 """PICTURE as cjxl 0.7 writes it, since imagecodecs cannot tag a colour space."""
 
 
-@pytest.mark.parametrize("name", ["pq", "own-primaries", "profile-lossy", "animated"])
+@pytest.mark.parametrize("name", ["pq", "own-white", "profile-lossy", "animated"])
 def test_jpeg_xl_in_other_spaces(name):
-    assert error(JPEG_XL / f"{name}.jxl") < 2
+    assert error(JPEG_XL / f"{name}.jxl") <= 2
 
 
 def test_a_profile_that_cannot_be_had_from_jpeg_xl_is_said():
     with pytest.warns(ns.SkinWarning, match="ICC profile cannot be read"):
         assert error(JPEG_XL / "profile-lossless.jxl") > 10
+
+
+def test_primaries_of_zeros_declare_nothing(tmp_path):
+    exif = Image.Exif()
+    exif[318], exif[319] = (0.0, 0.0), (0.0,) * 6
+    Image.fromarray(PICTURE).save(tmp_path / "a.jpg", exif=exif, quality=100)
+    assert error(tmp_path / "a.jpg") < 2

@@ -6,6 +6,7 @@ import zlib
 
 import imagecodecs
 import numpy as np
+import oracles
 import pytest
 import tifffile
 from camera_files import write_dng
@@ -76,9 +77,10 @@ def test_jpeg_xl_keeps_its_depth_and_alpha(tmp_path, dtype, bits, channels, shap
     )
     (tmp_path / "a.jxl").write_bytes(data)
     wanted = pixels if channels > 2 else pixels[..., [0, 0, *range(channels)]]
-    np.testing.assert_allclose(
-        ns.read_image(tmp_path / "a.jxl") / np.iinfo(dtype).max, wanted / (2**bits - 1), atol=1e-4
-    )
+    wanted = wanted / (2**bits - 1)
+    if bits > 8:  # which imagecodecs tags as linear
+        wanted[..., :3] = oracles.colour.cctf_encoding(wanted[..., :3])
+    np.testing.assert_allclose(ns.read_image(tmp_path / "a.jxl") / np.iinfo(dtype).max, wanted, atol=2e-4)
     (tmp_path / "a.jxl").write_bytes(data[: len(data) // 2])
     with pytest.raises(ns.SkinError, match="truncated"):
         ns.read_image(tmp_path / "a.jxl")

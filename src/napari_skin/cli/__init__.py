@@ -21,7 +21,18 @@ from napari_skin.cli.reporting import FILE_FAILED, complain, report_error, say, 
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.runtime import first_use
 
-COMMANDS = ("view", "detect", "train", "evaluate", "export", "segment", "measure", "index", "search")
+COMMANDS = (
+    "view",
+    "detect",
+    "train",
+    "evaluate",
+    "export",
+    "segment",
+    "calibrate",
+    "measure",
+    "index",
+    "search",
+)
 
 
 def build_app() -> typer.Typer:

@@ -31,6 +31,13 @@ IndexFile = Annotated[
     Path | None,
     typer.Option("--index", metavar="FILE", dir_okay=False, help="By default, a file in your data folder."),
 ]
+ChartReference = Annotated[
+    str,
+    typer.Option(
+        metavar="EDITION|FILE",
+        help="The chart's true colours: auto, after-2014, before-2014, or your own measurements.",
+    ),
+]
 Overwrite = Annotated[
     bool,
     typer.Option(

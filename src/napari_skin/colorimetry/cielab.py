@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import ArrayLike
 
-from napari_skin.arrays import Doubles
+from napari_skin.arrays import Array, Doubles
 from napari_skin.colorimetry import srgb
 from napari_skin.runtime.compiled import inline
 from napari_skin.runtime.maths import Matrix, as_singles, cube_root, multiply
@@ -32,6 +32,13 @@ def cielab(white: Doubles) -> Cielab:
 @inline
 def _compress(share: f32) -> f32:
     return cube_root(share) if share > f32(_KNEE**3) else share * f32(_SLOPE) + f32(4 / 29)
+
+
+def linear_to_lab(light: Array, *, white: Doubles = srgb.D50) -> Doubles:
+    """In double precision, for a few colours of shape (..., 3)."""
+    shares = np.einsum("ij,...j->...i", srgb.to_xyz_matrix(white) / white[:, None], light)
+    x, y, z = np.moveaxis(np.where(shares > _KNEE**3, np.cbrt(shares), shares * _SLOPE + 4 / 29), -1, 0)
+    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1)
 
 
 def lab_to_srgb(lab: ArrayLike, *, white: Doubles = srgb.D50) -> Doubles:

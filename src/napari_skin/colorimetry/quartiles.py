@@ -1,11 +1,12 @@
 """The quartiles of L*, a* and b* under each label, in time proportional to the labelled pixels."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from napari_skin.arrays import Array, Doubles
-from napari_skin.colorimetry.pixels import as_integers
+from napari_skin.arrays import Array, Doubles, Floats
+from napari_skin.colorimetry.pixels import as_integers, packed
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.runtime.compiled import kernel
 from napari_skin.runtime.threads import map_bands, map_threads
@@ -39,9 +40,24 @@ class _Runs(NamedTuple):
     """3 x pixels."""
 
 
-def summarise(picture: Array, labels: Array) -> Summary:
+class Reading(NamedTuple):
+    """Of N pixels."""
+
+    lab: Floats
+    """Under D65."""
+    clipped: Array
+    visible: Array | None
+
+
+def read_srgb(pixels: Array) -> Reading:
+    colours = as_integers(pixels[None])[0]
+    visible = colours[:, 3] > 0 if colours.shape[1] == 4 else None
+    return Reading(convert_colours(colours, "cielab-d65"), is_clipped(colours), visible)
+
+
+def summarise(picture: Array, labels: Array, read: Callable[[Array], Reading] = read_srgb) -> Summary:
     """Label 0 is left out, and so are the quartiles of a label with too few pixels."""
-    bands = map_bands(lambda rows: _runs(picture[rows], labels[rows]), *labels.shape)
+    bands = map_bands(lambda rows: _runs(picture[rows], labels[rows], read), *labels.shape)
     runs = _Runs(*(np.concatenate(parts, axis=-1) for parts in zip(*bands, strict=True)))
     names, owners = np.unique(runs.labels, return_inverse=True)
     pixels, clipped = (
@@ -66,7 +82,7 @@ def is_clipped(colours: Array) -> Array:
     return np.asarray((brightest == 0) | (brightest >= round(CLIPPED_FROM * np.iinfo(colours.dtype).max)))
 
 
-def _runs(band: Array, labels: Array) -> _Runs:
+def _runs(band: Array, labels: Array, read: Callable[[Array], Reading]) -> _Runs:
     marked = labels != 0
     columns = np.flatnonzero(marked.any(axis=0))
     if not len(columns):
@@ -74,16 +90,17 @@ def _runs(band: Array, labels: Array) -> _Runs:
         return _Runs(np.empty(0, labels.dtype), none, none, np.empty((3, 0), np.uint16))
     span = np.s_[:, columns[0] : columns[-1] + 1]
     names = labels[span][marked[span]]
-    colours = as_integers(band[span]).reshape(-1, band.shape[2]).compress(marked[span].ravel(), axis=0)
+    lab, clipped, visible = read(
+        packed(band[span]).reshape(-1, band.shape[2]).compress(marked[span].ravel(), axis=0)
+    )
     starts = np.r_[0, np.flatnonzero(names[1:] != names[:-1]) + 1]
-    clipped = is_clipped(colours)
     lengths = np.diff(starts, append=len(names))
-    if colours.shape[1] == 4:
-        visible = colours[:, 3] > 0
-        colours, clipped = colours.compress(visible, axis=0), clipped & visible
+    if visible is not None:
+        lab, clipped = lab.compress(visible, axis=0), clipped & visible
         lengths = np.add.reduceat(visible, starts, dtype=np.int64)
-    lab = convert_colours(colours, "cielab-d65")
-    codes = (lab * _CODES_PER_UNIT + (0.5 - _LOWEST * _CODES_PER_UNIT)).T.astype(np.uint16, order="C")
+    lab *= _CODES_PER_UNIT
+    lab += 0.5 - _LOWEST * _CODES_PER_UNIT
+    codes = lab.clip(0, 65535, out=lab).T.astype(np.uint16, order="C")
     return _Runs(names[starts], lengths, np.add.reduceat(clipped, starts, dtype=np.int64), codes)
 
 

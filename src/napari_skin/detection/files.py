@@ -5,7 +5,8 @@ from pathlib import Path
 
 from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
-from napari_skin.labelling.corrections import NONE, saved_corrections
+from napari_skin.labelling.corrections import saved_corrections
+from napari_skin.labelling.work import SavedWork
 from napari_skin.photos.outputs import WriteReport, write_outputs
 from napari_skin.photos.overlay import draw_overlay
 from napari_skin.photos.reading import read_image
@@ -29,7 +30,9 @@ def detect_file(
 ) -> Detected:
     """Write NAME.mask.png and NAME.overlay.jpg under ``out``."""
     picture = read_image(found.path)
-    corrections, remarks = saved_corrections(found.path, picture, detector.name) if use_work else (NONE, [])
+    corrections, remarks = saved_corrections(
+        SavedWork.if_any(found.path, picture) if use_work else None, detector.name
+    )
     scorer = Scorer(picture, detector, corrections)
     probability = scorer.probability()
     mask, overlay = found.output(out, "mask.png"), found.output(out, "overlay.jpg")

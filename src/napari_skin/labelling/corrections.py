@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 from napari_skin.arrays import Array
@@ -10,7 +9,7 @@ from napari_skin.defaults import AUTOMATIC
 from napari_skin.labelling.records import LABELS, REGIONS, mask_part
 from napari_skin.labelling.work import SavedWork
 
-REGION_KIND, REGION_REASONS = "region kind", "region reasons"
+REGION_KIND, REGION_REASONS, REGION_NAMES = "region kind", "region reasons", "region names"
 """Keys of a record's notes."""
 EDITED_MASK, SKIN_LABELS = "edited mask", "skin labels"
 
@@ -49,10 +48,10 @@ NONE = Corrections()
 
 
 def saved_corrections(
-    photograph: Path, upright: Array, detector: str = AUTOMATIC, *, regions: bool = False
+    work: SavedWork | None, detector: str = AUTOMATIC, *, regions: bool = False
 ) -> tuple[Corrections, list[str]]:
     """A file's saved work, and what the user should know of it."""
-    if (work := SavedWork.if_any(photograph, upright)) is None:
+    if work is None:
         return NONE, []
     return Corrections.gathered(work.read, work.record.notes, detector, regions), work.remarks
 
@@ -60,3 +59,7 @@ def saved_corrections(
 def region_reasons(notes: Mapping[str, Any]) -> dict[int, str]:
     """Why automatic regions came out empty, by label."""
     return {int(label): str(why) for label, why in notes.get(REGION_REASONS, {}).items()}
+
+
+def region_names(notes: Mapping[str, Any]) -> dict[int, str]:
+    return {int(label): str(name) for label, name in notes.get(REGION_NAMES, {}).items()}

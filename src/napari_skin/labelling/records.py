@@ -22,12 +22,12 @@ from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import CLASS_COLOURS, NOT_SKIN, SKIN
 from napari_skin.labelling.growing import METRIC, TOLERANCE, Metric
 from napari_skin.labelling.pairs import check_labels
-from napari_skin.models.base import Frozen
 from napari_skin.photos.walking import LABELS_FOLDER
 from napari_skin.runtime.files import is_folder
+from napari_skin.runtime.records import Frozen
 
 FORMAT_VERSION = 2
-LABELS, REGIONS, MASK = "labels", "regions", "mask"
+LABELS, REGIONS, MASK, GREY = "labels", "regions", "mask", "grey"
 
 _RECORD_ENDING = ".labels.json"
 _LABELS_NAME = re.compile(r"(?P<photograph>.+?)(?:~\d+)?\.labels\.png", re.DOTALL)

@@ -138,19 +138,25 @@ class SavedWork:
         if values.shape != self._signature.shape:
             raise SkinError(f"{self._name} has shape {self._signature.shape}, but its {part} {values.shape}.")
         displaced: list[Path | None] = []
+        self._save(lambda: displaced.append(self._write_part(part, values, notes or {}, fields)))
+        return displaced[-1]
 
+    def annotate(self, notes: Mapping[str, Any]) -> None:
+        """Save decisions that have no picture."""
+        self._save(lambda: self._write_record((), notes, {}))
+
+    def _save(self, write: Callable[[], object]) -> None:
         def write_in(folder: Path) -> None:
             found = self._found
             if found is None or found.path.parent != folder or not self._is_in_place(found):
                 self._carry_over(folder)
-            displaced.append(self._write_part(part, values, notes or {}, fields))
+            write()
 
         with _writing:
             if self._found is None:
                 self._search()  # another window may have begun a record meanwhile
             self._in_some_folder(write_in)
             self._offer, self.passed_over = None, []
-        return displaced[-1]
 
     def reinstate(self, part: str, displaced: Path) -> None:
         """Put back a version that `write` displaced, unless someone else has saved since."""
@@ -217,20 +223,27 @@ class SavedWork:
             return oldest
         return next(path for path in paths if not is_taken(path))
 
-    def _write_part(
-        self, part: str, values: Array, notes: Mapping[str, Any], fields: dict[str, Any]
-    ) -> Path | None:
+    def _write_record(self, parts: tuple[str, ...], notes: Mapping[str, Any], fields: dict[str, Any]) -> Path:
         assert self._found is not None
         found, own = self._found, self.record
-        path, picture = part_path(found.path, part), records.as_picture(values, part)
         # Another window may have saved other parts, whose entries must stay.
         latest = records.read_record(found.path) or own
         changes = {name: getattr(latest, name) for name in ("seeds", "growth")} | fields
-        changes |= {"parts": tuple(dict.fromkeys([*latest.parts, part])), "notes": {**latest.notes, **notes}}
+        changes |= {
+            "parts": tuple(dict.fromkeys([*latest.parts, *parts])),
+            "notes": {**latest.notes, **notes},
+        }
         record = own.model_copy(update=changes | {"saved": time.time_ns()})
-        # The record goes first: it says whose work this is, and a crash may come between the two.
         write_text(found.path, record.model_dump_json(indent=1) + "\n")
-        self._found, kept = Candidate(found.path, record, found.match), None
+        self._found = Candidate(found.path, record, found.match)
+        return found.path
+
+    def _write_part(
+        self, part: str, values: Array, notes: Mapping[str, Any], fields: dict[str, Any]
+    ) -> Path | None:
+        picture, kept = records.as_picture(values, part), None
+        # The record goes first: it says whose work this is, and a crash may come between the two.
+        path = part_path(self._write_record((part,), notes, fields), part)
         with replacing(path) as draft:
             picture.save(draft, bits=8, compress_level=1, compress_type=zlib.Z_RLE)
             if stamp(path) not in (None, self._stamps.get(path)):

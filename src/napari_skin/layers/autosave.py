@@ -79,6 +79,16 @@ class Autosaver:
                 self._untouched[plane] = checksum
                 self.work.forget(plane, self.part)
 
+    def keep(self, plane: Plane, notes: dict[str, Any]) -> None:
+        """Add notes, which make the plane the user's work even if it is as it was found."""
+        with self._lock:
+            self.notes[plane] = self.notes.get(plane, {}) | notes
+            if self.upright(plane).any():
+                self._untouched.pop(plane, None)
+                self._as_given.pop(plane, None)
+                self._written[plane] = -1
+                self.save_soon()
+
     def paused(self) -> AbstractContextManager[object]:
         """While the layer is changed by the program, which must not be saved as an edit."""
         return self._lock

@@ -208,9 +208,20 @@ class Photo:
     def box_on_layer(self, bbox: tuple[float, float, float, float]) -> Array:
         """An upright (min_row, min_col, max_row, max_col) as the four corners of a Shapes rectangle."""
         top, left, bottom, right = (edge - 0.5 for edge in bbox)
-        corners = ((top, left), (top, right), (bottom, right), (bottom, left))
-        points = [self.orientation.stored_point(*corner, self.layer_shape) for corner in corners]
+        return self.points_on_layer([(top, left), (top, right), (bottom, right), (bottom, left)])
+
+    def points_on_layer(self, upright: ArrayLike) -> Array:
+        """N upright (row, column) positions as the vertices of a shape."""
+        points = [
+            self.orientation.stored_point(row, column, self.layer_shape)
+            for row, column in np.asarray(upright)
+        ]
         return np.array([(*(0 for _ in self.plane), *point) for point in points])
+
+    def points_from_layer(self, vertices: Array) -> Array:
+        return np.array(
+            [self.orientation.upright_point(row, column, self.layer_shape) for *_, row, column in vertices]
+        )
 
     def transforms(self, *, whole_stack: bool = False, size: tuple[int, ...] | None = None) -> dict[str, Any]:
         """Layer arguments that lay a result over the photograph: over this plane, or over the stack.

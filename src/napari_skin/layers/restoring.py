@@ -6,7 +6,8 @@ from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 
 from napari_skin.arrays import Array
-from napari_skin.labelling.records import LABELS, REGIONS
+from napari_skin.labelling.records import GREY, LABELS, REGIONS
+from napari_skin.layers.calibration import grey_card
 from napari_skin.layers.labelling import add_skin_labels
 from napari_skin.layers.masks import restore_mask
 from napari_skin.layers.photo import Photo
@@ -42,6 +43,8 @@ def restore(viewer: ViewerModel, parts: SavedParts) -> dict[str, Labels]:
             layers[part] = add_skin_labels(viewer, photo, parts.values[part])
         elif part == REGIONS:
             layers[part] = restore_regions(viewer, photo, parts.values[part])
+        elif part == GREY:
+            layers[part] = grey_card(viewer, photo, parts.values[part])
         else:
             layers[part] = restore_mask(viewer, photo, part, parts.values[part])
     return layers

@@ -111,6 +111,13 @@ def show_result(
     return layer
 
 
+def take_up_brush(viewer: ViewerModel, photo: Photo, labels: Labels) -> None:
+    """Select a layer for painting, with a brush that suits the photograph's size."""
+    unwrap(viewer).layers.selection.active = labels
+    labels.visible, labels.mode = True, "paint"
+    labels.brush_size = max(labels.brush_size, round(max(photo.shape) / 50))
+
+
 @cache
 def warm_up(kind: type[Labels | Shapes]) -> None:
     """Make a layer and drop it, on any thread. napari imports and compiles a good deal for the first of a kind."""

@@ -10,20 +10,28 @@ from napari.layers import Labels, Layer
 from napari.utils import CyclicLabelColormap
 
 from napari_skin.arrays import Array
+from napari_skin.calibration.calibration import Calibration, CalibrationLike
 from napari_skin.colorimetry import srgb
 from napari_skin.defaults import AUTOMATIC, DEFAULT_BY, By
-from napari_skin.errors import SkinError
+from napari_skin.errors import SkinError, check_number
 from napari_skin.labelling.classes import NOT_SKIN
-from napari_skin.labelling.corrections import REGION_KIND, REGION_REASONS, Corrections, region_reasons
-from napari_skin.labelling.records import REGIONS
+from napari_skin.labelling.corrections import (
+    REGION_KIND,
+    REGION_NAMES,
+    REGION_REASONS,
+    Corrections,
+    region_names,
+    region_reasons,
+)
+from napari_skin.labelling.records import GREY, REGIONS
 from napari_skin.layers.autosave import Autosaver, saver_of
 from napari_skin.layers.labelling import is_skin_labelling
 from napari_skin.layers.marks import RESULT_KEY, photograph_of, unwrap
-from napari_skin.layers.photo import Photo, Plane, layer_named
-from napari_skin.layers.results import empty_labels, find_result, role_of, show_result
+from napari_skin.layers.photo import Photo, Plane, layer_named, photograph_layer
+from napari_skin.layers.results import empty_labels, find_result, role_of, show_result, take_up_brush
 from napari_skin.layers.work import corrections_reader, warn_of, work_of
-from napari_skin.tone.measuring import as_table, blank_rows, measure_labels, with_leading
-from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
+from napari_skin.tone.measuring import Meter, as_table, blank_rows, measure_labels, with_leading
+from napari_skin.tone.palettes import PaletteLike
 from napari_skin.tone.regions import EDITED_REGIONS, Regions, find_regions
 from napari_skin.types import Progress, no_progress
 
@@ -44,6 +52,7 @@ def show_tone(
     labels: Layer | str | None = None,
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
+    calibration: CalibrationLike | None = None,
     all_planes: bool = False,
     use_work: bool = True,
 ) -> Labels:
@@ -56,7 +65,7 @@ def show_tone(
         By default, the current photograph.
     labels : Labels layer or its name, optional
         By default, regions are found and added. Of skin labels, the not-skin class is left out.
-    by, palette
+    by, palette, calibration
         As for `measure`.
     all_planes : bool
         Cover the whole of a stack, not only the shown plane.
@@ -74,25 +83,90 @@ def show_tone(
     >>> len(ns.show_tone(viewer).metadata["skin_tone"])
     1
     """
-    swatches = None if palette is None else load_palette(palette)
+    meter = Meter.of(palette, calibration)
     if labels is not None:
         labels = layer_named(viewer, labels, Labels)
         layer = photograph_of(viewer, labels) if layer is None else layer
     photo = Photo.of(viewer, layer)
     if labels is None:
         labels = add_regions(
-            viewer, photo, region_finder(viewer, photo, photo.planes(all_planes), by, use_work)(no_progress)
+            viewer,
+            photo,
+            region_finder(viewer, photo, photo.planes(all_planes), by, use_work, meter.calibration)(
+                no_progress
+            ),
         )
         if saved := work_of(photo.layer).known(photo.plane):
             warn_of(saved)
-    labels.metadata["skin_tone"] = LabelledPhoto.of(photo, labels).table(swatches, all_planes)
+    labels.metadata["skin_tone"] = LabelledPhoto.of(photo, labels).table(meter, all_planes)
     return labels
+
+
+def name_region(viewer: ViewerModel, label: int, name: str, labels: Layer | str | None = None) -> None:
+    """Name a region, so that `follow_visits` knows it in other photographs.
+
+    Parameters
+    ----------
+    viewer : napari.Viewer
+    label : int
+    name : str
+        Such as "left forearm". An empty one takes the name away.
+    labels : Labels layer or its name, optional
+        By default, the current photograph's tone regions, whose names are saved with them.
+
+    Examples
+    --------
+    >>> regions = ns.show_tone(viewer)
+    >>> ns.name_region(viewer, 1, "cheeks")
+    >>> ns.show_tone(viewer).metadata["skin_tone"]["name"].tolist()
+    ['cheeks']
+    """
+    check_number("The label", label, 1, whole=True)
+    found = (
+        find_result(viewer, photograph_layer(viewer), _ROLE, Labels)
+        if labels is None
+        else layer_named(viewer, labels, Labels)
+    )
+    if found is None:
+        raise SkinError("This photograph has no tone regions yet.")
+    plane = Photo.of(viewer, photograph_of(viewer, found)).plane
+    names = names_of(found, plane) | {label: " ".join(name.split())}
+    notes = {REGION_NAMES: {str(key): text for key, text in names.items() if text}}
+    if role_of(found) == _ROLE and (saver := saver_of(found)):
+        saver.keep(plane, notes)
+    else:
+        found.metadata |= notes
+
+
+def are_tone_regions(labels: Labels) -> bool:
+    return role_of(labels) == _ROLE
+
+
+def names_of(labels: Labels, plane: Plane) -> dict[int, str]:
+    """Regions that were found afresh have none, until that is undone."""
+    if role_of(labels) != _ROLE or (saver := saver_of(labels)) is None:
+        return region_names(labels.metadata)
+    names = region_names(saver.notes.get(plane, {}))
+    return names if names and saver.is_edited(plane) else {}
+
+
+def regions_to_paint(viewer: ViewerModel, photo: Photo) -> Labels:
+    """The photograph's tone regions, empty if none were found yet, with the brush set to a new label."""
+    saver = _saver(viewer, photo)
+    if not saver.holds_work(photo.plane):
+        saver.given(photo.plane, saved=False)
+    taken = [int(saver.upright(photo.plane).max()), *region_reasons(saver.notes.get(photo.plane, {}))]
+    saver.layer.selected_label = max(taken) + 1
+    take_up_brush(viewer, photo, saver.layer)
+    return saver.layer
 
 
 def can_measure(viewer: ViewerModel, labels: Layer, image_layer: Layer | None) -> bool:
     """Whether ``labels`` is a Labels layer that belongs to this photograph, or to none."""
-    return isinstance(labels, Labels) and any(
-        photograph_of(viewer, labels) is it for it in (None, image_layer)
+    return (
+        isinstance(labels, Labels)
+        and role_of(labels) != GREY
+        and any(photograph_of(viewer, labels) is it for it in (None, image_layer))
     )
 
 
@@ -110,7 +184,12 @@ def planes_without_regions(labels: Labels, photo: Photo, all_planes: bool) -> li
 
 
 def region_finder(
-    viewer: ViewerModel, photo: Photo, planes: list[Plane], by: By, use_work: bool
+    viewer: ViewerModel,
+    photo: Photo,
+    planes: list[Plane],
+    by: By,
+    use_work: bool,
+    calibration: Calibration | None,
 ) -> Callable[[Progress], dict[Plane, Regions]]:
     """Make it on the main thread, and call it on any."""
     waiting = [
@@ -123,7 +202,7 @@ def region_finder(
         while waiting:  # each plane's pixels are let go when it is done
             progress(len(found), len(planes))
             part, read = waiting.pop()
-            found[part.plane] = find_regions(part.pixels, by, read())
+            found[part.plane] = find_regions(part.capture, by, read(), calibration)
         return found
 
     return find
@@ -149,7 +228,7 @@ def add_regions(viewer: ViewerModel, photo: Photo, found: dict[Plane, Regions]) 
                 old[:] = new
             saver.given(plane, saved=False)
         reasons = {str(label): why for label, why in regions.reasons.items()}
-        saver.notes[plane] = {REGION_KIND: regions.kind, REGION_REASONS: reasons}
+        saver.notes[plane] = saver.notes.get(plane, {}) | {REGION_KIND: regions.kind, REGION_REASONS: reasons}
     layer.visible = True
     layer.refresh()
     return layer
@@ -161,7 +240,9 @@ def restore_regions(viewer: ViewerModel, photo: Photo, saved: Array) -> Labels:
         saver.upright(photo.plane)[:] = saved
         saver.given(photo.plane, saved=True)
     notes = saver.work.saved(photo).record.notes
-    saver.notes[photo.plane] = {key: notes[key] for key in (REGION_KIND, REGION_REASONS) if key in notes}
+    saver.notes[photo.plane] = {
+        key: notes[key] for key in (REGION_KIND, REGION_REASONS, REGION_NAMES) if key in notes
+    }
     saver.layer.metadata["work"] = EDITED_REGIONS
     saver.layer.refresh()
     return saver.layer
@@ -196,6 +277,7 @@ class LabelledPhoto:
     is_labelling: bool
     reasons: dict[Plane, dict[int, str]]
     """Why automatic regions came out empty, by label."""
+    names: dict[Plane, dict[int, str]]
 
     @classmethod
     def of(cls, photo: Photo, labels: Labels) -> Self:
@@ -216,19 +298,25 @@ class LabelledPhoto:
                 raise SkinError(f"{labels.name} lies on another plane.")
         notes = saver.notes if (saver := saver_of(labels)) else {}
         reasons = {plane: region_reasons(note) for plane, note in notes.items()}
-        return cls(photo, data, is_skin_labelling(labels), reasons)
+        return cls(
+            photo,
+            data,
+            is_skin_labelling(labels),
+            reasons,
+            {plane: names_of(labels, plane) for plane in {*notes, photo.plane}},
+        )
 
-    def table(
-        self, palette: Palette | None, all_planes: bool, progress: Progress = no_progress
-    ) -> "pd.DataFrame":
+    def table(self, meter: Meter, all_planes: bool, progress: Progress = no_progress) -> "pd.DataFrame":
         covers_stack = bool(self.photo.plane) and self.data.shape[:-2] in (self.photo.stack_shape, ())
         parts = []
         for number, photo in enumerate(self.photo.each_plane(all_planes and covers_stack, progress)):
             drawn, reasons = photo.from_layer(self.data), self.reasons.get(photo.plane, {})
             skin = drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn
-            part = measure_labels(photo.pixels, skin, palette, reasons)
+            part = measure_labels(
+                photo.capture, skin, meter, reasons, self.names.get(photo.plane, self.names[self.photo.plane])
+            )
             if not len(part["label"]):
-                part = blank_rows({0: reasons.get(0, NOTHING_LABELLED)}, palette)
+                part = blank_rows({0: reasons.get(0, NOTHING_LABELLED)}, meter.palette)
             parts.append(with_leading(part, plane=number) if all_planes and covers_stack else part)
         return as_table(parts)
 

@@ -1,13 +1,12 @@
 """What every skin model can do."""
 
-import json
 from abc import abstractmethod
 from functools import lru_cache, partial
-from typing import Annotated, Any, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.spaces import Space, convert_colours
@@ -23,26 +22,11 @@ from napari_skin.models.scoring import PhiScorer
 from napari_skin.photos.outputs import write_output
 from napari_skin.photos.resizing import WHOLE, Extent
 from napari_skin.runtime.compiled import ColourStep
+from napari_skin.runtime.records import Frozen
 from napari_skin.types import PathLike
 
-FORMAT = "napari-skin model"
 FORMAT_VERSION = 1
 RHO_RANGE = (1e-9, 1e9)
-
-Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
-
-
-class Frozen(BaseModel):
-    """Immutable, validated data of the model file."""
-
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        defer_build=True,
-        ser_json_bytes="base64",
-        val_json_bytes="base64",
-    )
 
 
 class TrainingRecord(Frozen):
@@ -221,9 +205,7 @@ class SkinModel(Frozen):
         --------
         >>> ns.load_model("ellipsoid").save("model.json")
         """
-        fields = {"format": FORMAT, "version": FORMAT_VERSION, **self.model_dump(mode="json")}
-        lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-        write_output(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode(), overwrite=overwrite)
+        write_output(path, self.as_file("model", FORMAT_VERSION), overwrite=overwrite)
 
     def outline(self, lightness: float | None = None) -> Outline | None:
         """The boundary at ``rho`` in a slice of constant lightness, or a typical one if none is given.

@@ -5,9 +5,10 @@ from typing import Literal, Self
 from pydantic import PositiveFloat
 
 from napari_skin.colorimetry.spaces import AXIS_NAMES
-from napari_skin.models.base import Coordinate, SkinModel, listed
+from napari_skin.models.base import SkinModel, listed
 from napari_skin.models.surfaces import Rectangle
 from napari_skin.runtime.maths import as_singles
+from napari_skin.runtime.records import Coordinate
 
 
 class Box(SkinModel):

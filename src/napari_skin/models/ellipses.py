@@ -9,11 +9,12 @@ from pydantic import AfterValidator, Field, field_validator
 
 from napari_skin.arrays import Doubles
 from napari_skin.colorimetry.spaces import AXIS_NAMES, Space
-from napari_skin.models.base import Coordinate, SkinModel, listed
+from napari_skin.models.base import SkinModel, listed
 from napari_skin.models.geometry import Outline, matrix_from_u, principal_axes, u_from_matrix
 from napari_skin.models.surfaces import PROFILE_ROWS, Profile, Quadric
 from napari_skin.runtime.compiled import ColourStep
 from napari_skin.runtime.maths import as_singles
+from napari_skin.runtime.records import Coordinate
 
 _NOT_CLOSED = "the u coefficients do not describe a closed ellipse"
 

@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 
 from napari_skin.arrays import Doubles
 from napari_skin.colorimetry.spaces import AXIS_NAMES
-from napari_skin.models.base import Coordinate, SkinModel, listed
+from napari_skin.models.base import SkinModel, listed
 from napari_skin.models.surfaces import Grid
 from napari_skin.runtime.maths import as_singles
+from napari_skin.runtime.records import Coordinate
 
 LEVELS_PER_DOUBLING = 8
 

@@ -97,7 +97,8 @@ def _declared_space(tags: dict[int, Any], interop: dict[int, Any]) -> Profile:
     if tags.get(Base.ColorSpace) != _SRGB and Base.PrimaryChromaticities in tags:
         with suppress(TypeError, ValueError):
             points = (*tags.get(Base.WhitePoint, srgb.POINTS[:2]), *tags[Base.PrimaryChromaticities])
-            return space_for_points(tuple(map(float, points)), float(tags.get(Base.Gamma, 0)))
+            if len(points) == 8 and min(points[:2]) > 0:  # some cameras fill the tags with zeros
+                return space_for_points(tuple(map(float, points)), float(tags.get(Base.Gamma, 0)))
     return None
 
 

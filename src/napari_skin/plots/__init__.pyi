@@ -1,8 +1,10 @@
 from . import coefficients as coefficients
 from . import colours as colours
 from . import lightness as lightness
+from . import patches as patches
 from . import roc as roc
 from . import solid as solid
 from . import theme as theme
 from . import tone as tone
 from . import tone_report as tone_report
+from . import visits as visits

@@ -8,12 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from napari_skin import plots
 from napari_skin.errors import SkinError
 from napari_skin.photos.outputs import check_output, write_output
 from napari_skin.photos.provenance import is_output
 from napari_skin.runtime.tables import encode_csv
 from napari_skin.tone.files import Measurements
 from napari_skin.tone.scales import ITA_BOUNDS, ITA_CLASSES, MONK_SWATCHES
+from napari_skin.tone.visits import follow_visits
 from napari_skin.types import PathLike
 
 if TYPE_CHECKING:
@@ -40,10 +42,16 @@ def report_paths(path: PathLike, *, overwrite: Overwrite = False) -> tuple[Path,
     return table, page
 
 
+def visits_path(table: Path) -> Path:
+    return table.with_suffix(".visits.csv")
+
+
 def write_tone_report(
     survey: "Measurements | pd.DataFrame", path: PathLike, *, overwrite: Overwrite = False
 ) -> Path:
     """Write measurements as CSV, and their report beside it as HTML.
+
+    If regions have names, `follow_visits` is written too, as NAME.visits.csv.
 
     Parameters
     ----------
@@ -66,7 +74,10 @@ def write_tone_report(
     """
     measurements = _as_measurements(survey)
     table, page = report_paths(path, overwrite=overwrite)
-    report = _page(measurements, table.name).encode("utf-8", "backslashreplace")
+    visits = follow_visits(measurements) if {"name", "captured"} <= set(measurements.table) else None
+    if visits is not None and len(visits):
+        write_output(visits_path(table), encode_csv(visits), overwrite=overwrite is True)
+    report = _page(measurements, visits, table).encode("utf-8", "backslashreplace")
     write_output(table, encode_csv(measurements.table), overwrite=bool(overwrite))
     write_output(page, report, overwrite=overwrite is True)
     return page
@@ -84,11 +95,11 @@ def _as_measurements(given: object) -> Measurements:
     return Measurements(given, {}, [], None)
 
 
-def _page(measurements: Measurements, table_name: str) -> str:
+def _page(measurements: Measurements, visits: "pd.DataFrame | None", path: Path) -> str:
     import jinja2
 
     # One picture's table names no file or region, and one read from CSV has NaN for empty text.
-    texts = ("file", "region", "reason")
+    texts = ("file", "region", "reason", "calibration", "flags")
     table = measurements.table.assign(**{name: measurements.table.get(name, "") for name in texts})
     table = table.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, ""))
     measured, skipped = table[table["reason"] == ""], table[table["reason"] != ""]
@@ -127,13 +138,23 @@ def _page(measurements: Measurements, table_name: str) -> str:
     template = files(__package__).joinpath("tone_report.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         generator=_GENERATOR,
-        table_name=table_name,
+        table_name=path.name,
+        calibrations=[
+            (name, rows["calibration_error"].iat[0], rows["file"].nunique())
+            for name, rows in measured[measured["calibration"] != ""].groupby("calibration")
+        ],
+        flags=measured.loc[measured["flags"] != "", "flags"].value_counts().items(),
+        visits=[] if visits is None else visits.to_dict("records"),
+        visits_name=visits_path(path).name,
+        visits_plot=_png(plots.visits.plot_visits(visits))
+        if visits is not None and visits["days"].notna().any()
+        else b"",
         files=table.loc[table["file"] != "", "file"].nunique() or 1,
         measured=len(measured),
         faces=int((measured["region"] == "face").sum()),
         median_ita=measured["ita"].median(),
         scales=scales,
-        plot=_plot(measured) if len(measured) else b"",
+        plot=_png(plots.tone.plot_tones(measured)) if len(measured) else b"",
         skipped=sorted(
             (
                 (str(reason), list(zip(rows["file"], rows["region"], rows["label"], strict=True)))
@@ -146,9 +167,6 @@ def _page(measurements: Measurements, table_name: str) -> str:
     )
 
 
-def _plot(measured: Any) -> bytes:
-    from napari_skin.plots.tone import plot_tones
-
-    picture = io.BytesIO()
-    plot_tones(measured).savefig(picture, format="png", dpi=200)
+def _png(figure: Any) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=200)
     return picture.getvalue()

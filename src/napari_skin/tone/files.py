@@ -1,60 +1,44 @@
 """Measuring many photographs: a table that accounts for every file, and a few example crops."""
 
 import warnings
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from napari_skin.arrays import Array
+from napari_skin.calibration.calibration import Calibration, CalibrationLike
+from napari_skin.calibration.references import ReferenceLike, references_for
+from napari_skin.calibration.sittings import of_same_sitting
 from napari_skin.defaults import DEFAULT_BY, By
 from napari_skin.errors import SkinError, SkinWarning, check_choice
-from napari_skin.labelling.corrections import NONE, saved_corrections
-from napari_skin.photos.outputs import WriteReport, write_outputs
-from napari_skin.photos.reading import read_image
-from napari_skin.photos.resizing import resized_map, shrink
+from napari_skin.photos.capture import Capture
+from napari_skin.photos.metadata import Shot
+from napari_skin.photos.outputs import WriteReport
+from napari_skin.photos.raw import can_read_raw
 from napari_skin.photos.walking import Listing, PhotoFile, photographs_to_process
-from napari_skin.photos.writing import encode_jpeg, encode_picture
 from napari_skin.runtime.batch import Failure, run_batch
-from napari_skin.tone.measuring import Columns, as_table, blank_rows, measure_regions, with_leading
-from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
-from napari_skin.tone.regions import find_regions, slices
-from napari_skin.types import BBOX_COLUMNS, BBox, PathLike, Progress, no_progress
+from napari_skin.tone.measuring import Meter, as_table
+from napari_skin.tone.one_file import ExampleCrop, FileMeter, FileTask, MeasuredFile, unmeasured
+from napari_skin.tone.palettes import Palette, PaletteLike
+from napari_skin.types import PathLike, Progress, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
     from distributed import Client
 
 NOT_A_PHOTOGRAPH = "Its name is not a photograph's."
+A_TWIN = "It is the same photograph as another file of its name."
+UNCALIBRATED = "No chart was found in it, or in another photograph of its sitting."
 BINNED_BY = ("monk", "ita_class", "swatch")
 EXAMPLES_PER_BIN = 8
-
-_TINT = np.array([0, 108, 121], np.uint8)
-_CROP_SIDE, _CROP_MARGIN = 128, 0.15
-
-
-class ExampleCrop(NamedTuple):
-    rank: int
-    """A hash, by which the examples are a fair sample that does not depend on the order of work."""
-    file: str
-    label: int
-    ita: float
-    crop: bytes
-    """A JPEG."""
-    measured: bytes
-    """The same, with the measured pixels tinted."""
 
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
     table: "pd.DataFrame"
-    """The columns of `measure`, after ``file`` and ``region``, and then each region's box and ``work``."""
+    """The columns of `measure`, after ``file`` and ``region``, with each region's box, ``work`` and ``captured``."""
     examples: dict[tuple[str, object], list[ExampleCrop]]
     """By one of the columns `BINNED_BY` and its value."""
     faults: list[str]
@@ -67,6 +51,9 @@ def measure_files(
     *,
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
+    chart: bool = False,
+    calibration: CalibrationLike | None = None,
+    reference: ReferenceLike = "auto",
     masks: PathLike | None = None,
     use_work: bool = True,
     overwrite: bool = False,
@@ -78,8 +65,13 @@ def measure_files(
     Parameters
     ----------
     paths : path or list of paths
-    by, palette
+    by, palette, calibration
         As for `measure`.
+    chart : bool
+        Calibrate each photograph by its own chart or marked grey card. One with neither takes ``calibration``,
+        or else that of the nearest photograph of its sitting. Of a raw file and its JPEG, the raw is measured.
+    reference
+        As for `calibrate`.
     masks : path, optional
         A folder for each photograph's regions, as NAME.regions.png.
     use_work : bool
@@ -102,81 +94,69 @@ def measure_files(
     ['astronaut.png']
     """
     check_choice("kind of region", by, By)
-    swatches = None if palette is None else load_palette(palette)
+    meter = Meter.of(palette, calibration)
     listing = paths if isinstance(paths, Listing) else photographs_to_process(paths)
     if not listing.photographs:
         raise SkinError("\n".join(listing.faults) or "There are no photographs to measure.")
-    faults = list(listing.faults)
-    parts = [_unmeasured("", fault, swatches) for fault in faults]
-    parts += [_unmeasured(other.name.as_posix(), NOT_A_PHOTOGRAPH, swatches) for other in listing.others]
-    examples: dict[tuple[str, object], list[ExampleCrop]] = defaultdict(list)
+    if can_read_raw() and (meter.calibration.raw_balance if meter.calibration else chart):
+        listing = listing.preferring_raw()
     folder = None if masks is None else Path(masks).expanduser().absolute()
-    work = partial(
-        _measure_file, by=by, palette=swatches, masks=folder, overwrite=overwrite, use_work=use_work
+    work = FileMeter(
+        by, meter.palette, references_for(reference) if chart else [], folder, overwrite, use_work
     )
-    written = WriteReport()
-    files = [PhotoFile(found.path.absolute(), found.name) for found in listing.photographs]
-    with closing(run_batch(work, files, client=client)) as outcomes:
-        for done, outcome in enumerate(outcomes, 1):
-            if isinstance(outcome.result, Failure):
-                faults.append(outcome.result.reason)
-                cause = outcome.result.reason.removeprefix(f"{outcome.item}: ")
-                parts.append(_unmeasured(outcome.item.name.as_posix(), f"Failed: {cause}", swatches))
+    gathered = _Gathered(listing, meter.palette)
+    waiting = [
+        FileTask(PhotoFile(found.path.absolute(), found.name), meter.calibration, chart)
+        for found in listing.photographs
+    ]
+    while waiting:  # twice at most: what has no chart waits until its neighbours' are known
+        with closing(run_batch(work, waiting, client=client)) as outcomes:
+            for outcome in outcomes:
+                gathered.add(outcome.item.file, outcome.result)
+                progress(gathered.done, len(listing.photographs))
+        waiting = gathered.second_round()
+    gathered.written.warn()
+    gathered.parts.sort(key=lambda part: part["file"][0])
+    return Measurements(as_table(gathered.parts), dict(gathered.examples), gathered.faults, meter.palette)
+
+
+class _Gathered:
+    def __init__(self, listing: Listing, palette: Palette | None) -> None:
+        self.faults, self.done, self.written = list(listing.faults), 0, WriteReport()
+        self.examples: dict[tuple[str, object], list[ExampleCrop]] = defaultdict(list)
+        self.parts = [unmeasured("", fault, palette) for fault in self.faults]
+        left_out = dict.fromkeys(listing.others, NOT_A_PHOTOGRAPH) | dict.fromkeys(listing.twins, A_TWIN)
+        self.parts += [unmeasured(file.name.as_posix(), reason, palette) for file, reason in left_out.items()]
+        self._palette = palette
+        self._by_folder: dict[Path, list[tuple[Shot, Calibration]]] = defaultdict(list)
+        self._uncalibrated: list[tuple[PhotoFile, Capture]] = []
+
+    def add(self, file: PhotoFile, result: MeasuredFile | Capture | Failure) -> None:
+        if isinstance(result, Capture):
+            self._uncalibrated.append((file, result))
+            return
+        self.done += 1
+        if isinstance(result, Failure):
+            self.faults.append(result.reason)
+            cause = result.reason.removeprefix(f"{file}: ")
+            self.parts.append(unmeasured(file.name.as_posix(), f"Failed: {cause}", self._palette))
+            return
+        for remark in result.remarks:
+            warnings.warn(remark, SkinWarning, stacklevel=3)
+        self.written.add(result.written)
+        self.parts.append(columns := result.columns)
+        if result.own_calibration:
+            self._by_folder[file.path.parent].append(result.own_calibration)
+        for row, example in result.examples.items():
+            for kept in (self.examples[name, columns[name][row]] for name in BINNED_BY if name in columns):
+                kept[:] = sorted([*kept, example])[:EXAMPLES_PER_BIN]
+
+    def second_round(self) -> list[FileTask]:
+        tasks, waiting, self._uncalibrated = [], self._uncalibrated, []
+        for file, header in waiting:
+            if calibration := of_same_sitting(header, self._by_folder[file.path.parent]):
+                tasks.append(FileTask(file, calibration, seeks_own=False))
             else:
-                columns, crops, its_written, remarks = outcome.result
-                for remark in remarks:
-                    warnings.warn(remark, SkinWarning, stacklevel=2)
-                written.add(its_written)
-                parts.append(columns)
-                for row, example in crops.items():
-                    for kept in (examples[name, columns[name][row]] for name in BINNED_BY if name in columns):
-                        kept[:] = sorted([*kept, example])[:EXAMPLES_PER_BIN]
-            progress(done, len(files))
-    written.warn()
-    parts.sort(key=lambda part: part["file"][0])
-    return Measurements(as_table(parts), dict(examples), faults, swatches)
-
-
-def _unmeasured(file: str, reason: str, palette: Palette | None) -> Columns:
-    return _of_file(blank_rows({0: reason}, palette), file, "", ())
-
-
-def _of_file(
-    columns: Columns, file: str, kind: str, boxes: tuple[BBox | None, ...], work: str = ""
-) -> Columns:
-    corners = np.array([box or (np.nan,) * 4 for box in (None, *boxes)], float)[columns["label"]]
-    after = dict(zip(BBOX_COLUMNS, corners.T, strict=True)) | {"work": np.full(len(corners), work, object)}
-    return with_leading(columns, file=file, region=kind if boxes else "") | after
-
-
-def _measure_file(
-    found: PhotoFile, *, by: By, palette: Palette | None, masks: Path | None, overwrite: bool, use_work: bool
-) -> tuple[Columns, dict[int, ExampleCrop], WriteReport, list[str]]:
-    picture, file = read_image(found.path), found.name.as_posix()
-    corrections, remarks = saved_corrections(found.path, picture, regions=True) if use_work else (NONE, [])
-    regions = find_regions(picture, by, corrections)
-    columns = measure_regions(picture, regions, palette)
-    written = WriteReport()
-    if masks is not None:
-        path = found.output(masks, "regions.png")
-        written = write_outputs({path: encode_picture(path, regions.labels)}, overwrite=overwrite)
-    examples = {}
-    for row in np.flatnonzero(columns["reason"] == "").tolist():
-        label = int(columns["label"][row])
-        rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
-        box = regions.boxes[label - 1] or (0, 0, picture.shape[0], picture.shape[1])
-        crops = _crops(picture, regions.labels, label, box)
-        examples[row] = ExampleCrop(rank, file, label, float(columns["ita"][row]), *crops)
-    return _of_file(columns, file, regions.kind, regions.boxes, regions.work), examples, written, remarks
-
-
-def _crops(picture: Array, labels: Array, label: int, box: BBox) -> tuple[bytes, bytes]:
-    top, left, bottom, right = box
-    reach = round(max(bottom - top, right - left) * (0.5 + _CROP_MARGIN))
-    row, column = (top + bottom) // 2, (left + right) // 2
-    window = slices((max(row - reach, 0), max(column - reach, 0), row + reach, column + reach))
-    crop = shrink(picture[window], _CROP_SIDE)
-    if crop.shape[2] == 4:  # what transparency hides must not come back in a JPEG
-        crop = np.where(crop[..., 3:] == 255, crop[..., :3], np.uint8(255))
-    inside = resized_map(labels[window], crop.shape) == label
-    return encode_jpeg(crop, 80), encode_jpeg(np.where(inside[..., None], crop // 2 + _TINT, crop), 80)
+                self.done += 1
+                self.parts.append(unmeasured(file.name.as_posix(), UNCALIBRATED, self._palette, header.shot))
+        return tasks

@@ -1,23 +1,30 @@
 """A table of skin colour, with a row for each label."""
 
+import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_skin.arrays import Array
+from napari_skin.calibration.calibration import Calibration, CalibrationLike, load_calibration
 from napari_skin.colorimetry import srgb
-from napari_skin.colorimetry.cielab import lab_to_srgb
+from napari_skin.colorimetry.cielab import cielab, lab_to_srgb
 from napari_skin.colorimetry.monochrome import MONOCHROME, NEUTRAL_CHROMA, is_monochrome
-from napari_skin.colorimetry.pixels import check_image, check_stack, labels_by_plane
-from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, TOO_FEW, Summary, summarise
+from napari_skin.colorimetry.pixels import check_stack, labels_by_plane
+from napari_skin.colorimetry.quartiles import CLIPPED, FEWEST_PIXELS, TOO_FEW, Reading, Summary, summarise
 from napari_skin.colorimetry.spaces import convert
+from napari_skin.colorimetry.transforms import transform
 from napari_skin.defaults import DEFAULT_BY, By
 from napari_skin.errors import SkinError, check_choice
+from napari_skin.photos.capture import Capture
+from napari_skin.photos.reading import ImageLike, as_capture
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
 from napari_skin.tone.regions import Regions, find_regions
-from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab, nearest_swatch
+from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab, nearest_swatch, skin_indices
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,18 +36,35 @@ NO_ITA = "b* is not above 0, so there is no ITA or Monk tone."
 _DECIMALS = 3
 
 
+class Meter(NamedTuple):
+    """What colours are corrected by, and compared with."""
+
+    palette: Palette | None = None
+    calibration: Calibration | None = None
+
+    @classmethod
+    def of(cls, palette: PaletteLike | None, calibration: CalibrationLike | None) -> "Meter":
+        return cls(
+            None if palette is None else load_palette(palette),
+            None if calibration is None else load_calibration(calibration),
+        )
+
+
 def measure(
-    image: ArrayLike,
+    image: ImageLike,
     labels: ArrayLike | None = None,
     *,
     by: By = DEFAULT_BY,
     palette: PaletteLike | None = None,
+    calibration: CalibrationLike | None = None,
+    names: Mapping[int, str] | None = None,
 ) -> "pd.DataFrame":
-    """Measure apparent skin colour, in CIELAB under D65.
+    """Measure skin colour, in CIELAB under D65. Without a calibration it is only apparent colour.
 
     Parameters
     ----------
-    image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1
+    image : (..., H, W, 3 or 4) sRGB array of uint8, uint16, or float in 0..1; Capture; or path
+        Give a Capture or a path to measure colours that sRGB clips.
         A stack is measured plane by plane, and its table starts with a ``plane`` column.
     labels : (..., H, W) or (H, W) array of whole numbers, or a mask
         Every label but 0 is measured as drawn. By default, `skin_regions` are found.
@@ -48,6 +72,10 @@ def measure(
         What `skin_regions` looks for.
     palette : optional
         Swatches to compare with, beside Monk's: anything that `load_palette` takes.
+    calibration : Calibration or path, optional
+        From `calibrate`, on this photograph or another of its sitting. It adds ``melanin`` and ``erythema``.
+    names : dict, optional
+        From labels to the text of the column ``name``, such as {1: "left forearm"}.
 
     Returns
     -------
@@ -63,29 +91,33 @@ def measure(
     >>> round(row.ita), row.ita_class, int(row.monk)
     (11, 'tan', 6)
     """
-    source = check_stack(image)
-    labels_at = labels_by_plane(labels, source.shape)
     check_choice("kind of region", by, By)
-    swatches = None if palette is None else load_palette(palette)
-    parts = []
+    meter = Meter.of(palette, calibration)
+    source = as_capture(image) if isinstance(image, Capture | str | os.PathLike) else check_stack(image)
+    labels_at, parts = labels_by_plane(labels, source.shape), []
     for number, plane in enumerate(np.ndindex(source.shape[:-3])):
-        picture, drawn = check_image(source[plane] if plane else source), labels_at(plane)
+        capture, drawn = as_capture(cast(Any, source)[plane] if plane else source), labels_at(plane)
         if drawn is None:
-            part = measure_regions(picture, find_regions(picture, by), swatches)
+            regions = find_regions(capture, by, calibration=meter.calibration)
+            part = measure_regions(capture, replace(regions, names=dict(names or {})), meter)
         else:
-            part = measure_labels(picture, drawn, swatches)
+            part = measure_labels(capture, drawn, meter, names=names)
         parts.append(with_leading(part, plane=number) if plane else part)
     return as_table(parts)
 
 
-def measure_regions(picture: Array, regions: Regions, palette: Palette | None) -> Columns:
+def measure_regions(capture: Capture, regions: Regions, meter: Meter) -> Columns:
     if 0 in regions.reasons:
-        return blank_rows(regions.reasons, palette)
-    return measure_labels(picture, regions.labels, palette, regions.reasons)
+        return blank_rows(regions.reasons, meter.palette)
+    return measure_labels(capture, regions.labels, meter, regions.reasons, regions.names)
 
 
 def measure_labels(
-    picture: Array, labels: Array, palette: Palette | None, reasons: Mapping[int, str] | None = None
+    capture: Capture,
+    labels: Array,
+    meter: Meter,
+    reasons: Mapping[int, str] | None = None,
+    names: Mapping[int, str] | None = None,
 ) -> Columns:
     """`measure` for one picture. A label with one of the ``reasons`` has a row even if it has no pixels."""
     if labels.dtype.kind not in "biuf":
@@ -94,22 +126,41 @@ def measure_labels(
         raise SkinError(
             "The labels must be whole numbers. To measure a probability, pass probability >= 0.5."
         )
-    summary = summarise(picture, labels)
-    columns = _columns(summary, _colourless(picture, summary), palette)
+    palette, calibration = meter
+    seen = capture if calibration is None else calibration.adopt(capture)
+    is_plain = calibration is None and capture.is_plain
+    summary = (
+        summarise(capture.srgb, labels)
+        if is_plain
+        else summarise(seen.pixels, labels, partial(_read, seen, calibration))
+    )
+    columns = _columns(summary, _colourless(capture.srgb, summary), meter)
     if absent := {
         label: why for label, why in (reasons or {}).items() if label and label not in summary.labels
     }:
         more = blank_rows(absent, palette)
         order = np.argsort(np.concatenate([columns["label"], more["label"]]))
-        return {name: np.concatenate([column, more[name]])[order] for name, column in columns.items()}
+        columns = {name: np.concatenate([column, more[name]])[order] for name, column in columns.items()}
+    columns["flags"][:] = " ".join(capture.doubts)
+    if names:
+        columns["name"][:] = [str(names.get(label, "")) for label in columns["label"].tolist()]
     return columns
+
+
+def _read(capture: Capture, calibration: Calibration | None, pixels: Array) -> Reading:
+    light = capture.light(pixels)
+    clipped = capture.is_saturated(pixels) | (
+        np.maximum(np.maximum(light[:, 0], light[:, 1]), light[:, 2]) <= 0
+    )
+    lab = transform(light if calibration is None else calibration.correct(light), cielab(srgb.D65))
+    return Reading(lab, clipped, pixels[:, -1] > 0 if capture.has_alpha else None)
 
 
 def blank_rows(reasons: Mapping[int, str], palette: Palette | None) -> Columns:
     """For each label, a row that holds only why nothing was measured."""
     zeros = np.zeros(len(reasons), np.int64)
     summary = Summary(np.array(list(reasons)), zeros, zeros, np.full((len(zeros), 3, 3), np.nan))
-    return _columns(summary, zeros > 0, palette) | {"reason": np.array(list(reasons.values()), object)}
+    return _columns(summary, zeros > 0, Meter(palette)) | {"reason": np.array(list(reasons.values()), object)}
 
 
 def with_leading(columns: Columns, **values: Any) -> Columns:
@@ -138,7 +189,8 @@ def _colourless(picture: Array, summary: Summary) -> Array:
     return np.asarray(toned | ~(np.hypot(*summary.quartiles[:, 1:, 1].T) > NEUTRAL_CHROMA))
 
 
-def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Columns:
+def _columns(summary: Summary, colourless: Array, meter: Meter) -> Columns:
+    palette, calibration = meter
     few, clipped = summary.pixels < FEWEST_PIXELS, 2 * summary.clipped >= summary.pixels
     quartiles = np.where(clipped[:, None, None], np.nan, summary.quartiles)
     quartiles[colourless, 1:] = np.nan
@@ -173,5 +225,10 @@ def _columns(summary: Summary, colourless: Array, palette: Palette | None) -> Co
         "srgb": where_known(srgb.to_hex(lab_to_srgb(lab[known], white=srgb.D65)), ""),
         "clipped": summary.clipped / np.where(summary.pixels, summary.pixels, np.nan),
         "reason": reasons[np.select([few, clipped, colourless, np.isnan(angle)], range(4), 4)],
+        **skin_indices(lab if calibration else lab * np.nan),
+        "calibration": np.full(len(lab), calibration.name if calibration else "", object),
+        "calibration_error": np.full(len(lab), calibration.error if calibration else np.nan),
+        "flags": np.full(len(lab), "", object),
+        "name": np.full(len(lab), "", object),
     }
     return {name: c.round(_DECIMALS) if c.dtype.kind == "f" else c for name, c in columns.items()}

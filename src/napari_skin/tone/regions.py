@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_skin.arrays import Array
+from napari_skin.calibration.calibration import Calibration
+from napari_skin.calibration.chart import Chart
+from napari_skin.calibration.finding import search_for_chart
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.colorimetry.pixels import check_image, to_uint8
+from napari_skin.colorimetry.pixels import to_uint8
 from napari_skin.colorimetry.quartiles import CLIPPED
 from napari_skin.defaults import BOUNDARY, DEFAULT_BY, By
 from napari_skin.detection.detectors import Automatic, Scorer
@@ -17,7 +20,9 @@ from napari_skin.errors import check_choice
 from napari_skin.faces.bare_skin import NO_BARE_SKIN
 from napari_skin.faces.scan import Scan, scan
 from napari_skin.labelling.classes import NOT_SKIN
-from napari_skin.labelling.corrections import NONE, REGION_KIND, Corrections, region_reasons
+from napari_skin.labelling.corrections import NONE, REGION_KIND, Corrections, region_names, region_reasons
+from napari_skin.photos.capture import Capture
+from napari_skin.photos.reading import as_capture
 from napari_skin.runtime.threads import map_bands
 from napari_skin.types import BBox
 
@@ -29,6 +34,7 @@ EDITED_REGIONS = "edited regions"
 
 _SURE, _LEAST_SURE_SHARE = 0.95, 0.02
 _PATCHES_PER_SIDE = 24
+_CHART_SEARCHED_AT = 300_000  # pixels; the network sees no smaller patches than this shows
 _HIGHLIGHT_GAIN, _HIGHLIGHT_MARGIN = 1.35, 20  # times the mean green of the skin nearby, plus levels
 
 
@@ -44,6 +50,7 @@ class Regions:
     """Why a face's label has no pixels; under label 0, why there is no region at all."""
     work: str = ""
     """What of the user's work shaped them, in words."""
+    names: dict[int, str] = field(default_factory=dict)
 
 
 def skin_regions(image: ArrayLike, *, by: By = DEFAULT_BY) -> NDArray[np.uint16]:
@@ -65,16 +72,22 @@ def skin_regions(image: ArrayLike, *, by: By = DEFAULT_BY) -> NDArray[np.uint16]
     >>> int(ns.skin_regions(ns.read_image(ns.sample_path())).max())
     1
     """
-    return find_regions(check_image(image), by).labels
+    return find_regions(as_capture(image), by).labels
 
 
-def find_regions(picture: Array, by: By, corrections: Corrections = NONE) -> Regions:
+def find_regions(
+    capture: Capture, by: By, corrections: Corrections = NONE, calibration: Calibration | None = None
+) -> Regions:
     """The user's edited regions, if they are of the kind that is asked for; else those found under the user's
     labels or mask."""
     check_choice("kind of region", by, By)
     if corrections.regions is not None and suits(str(corrections.notes.get(REGION_KIND, "")), by):
         return edited_regions(corrections.regions, corrections.notes)
-    return replace(_found_regions(picture, by, corrections), work=corrections.on_the_mask)
+    # Skin is easier to know in its true colours, above all in a raw file, which is not brightened.
+    picture = (
+        capture.srgb if calibration is None else calibration.render(calibration.adopt(capture), np.uint8)
+    )
+    return replace(_found_regions(picture, by, corrections, calibration), work=corrections.on_the_mask)
 
 
 def suits(kind: str, by: By) -> bool:
@@ -88,19 +101,33 @@ def edited_regions(labels: Array, notes: Mapping[str, Any]) -> Regions:
     spans = find_objects(labels, max(int(labels.max()), *reasons, 0))
     boxes = tuple(None if s is None else (s[0].start, s[1].start, s[0].stop, s[1].stop) for s in spans)
     kind = str(notes.get(REGION_KIND) or "skin")
-    return Regions(labels, kind, boxes, reasons if boxes else {0: ALL_ERASED}, EDITED_REGIONS)
+    return Regions(
+        labels, kind, boxes, reasons if boxes else {0: ALL_ERASED}, EDITED_REGIONS, region_names(notes)
+    )
 
 
-def _found_regions(picture: Array, by: By, corrections: Corrections) -> Regions:
+def _found_regions(
+    picture: Array, by: By, corrections: Corrections, calibration: Calibration | None
+) -> Regions:
+    chart = calibration.chart if calibration else None
+    chart = chart if chart and chart.is_in(picture) else None
     scanned, labels = scan(picture), np.zeros(picture.shape[:2], np.uint16)
     if by != "skin" and scanned.bare_skins:
-        return _face_regions(scanned, picture, labels, corrections)
+        regions = _face_regions(scanned, picture, labels, corrections)
+        _erase(chart, labels)
+        return regions
     if scanned.monochrome or by == "faces":
         return Regions(labels, reasons={0: MONOCHROME if scanned.monochrome else NO_FACE})
     probability = Scorer(picture, Automatic(), corrections).probability()
     skin = probability >= BOUNDARY
+    if skin.any():
+        _erase(chart or search_for_chart(picture, _CHART_SEARCHED_AT), skin)
     is_unguided = by == "auto" and not corrections.on_the_mask
-    if is_unguided and skin.any() and np.count_nonzero(probability >= _SURE) < _LEAST_SURE_SHARE * skin.size:
+    if (
+        is_unguided
+        and skin.any()
+        and np.count_nonzero(skin & (probability >= _SURE)) < _LEAST_SURE_SHARE * skin.size
+    ):
         return Regions(labels, reasons={0: UNSURE_SKIN})
     _drop_highlights(picture, skin)
     rows, columns = (np.flatnonzero(skin.any(axis=axis)).tolist() for axis in (1, 0))
@@ -129,6 +156,13 @@ def _face_regions(
                 continue
         reasons[int(label)] = faces[i].reason or NO_BARE_SKIN
     return Regions(labels, "face", tuple(faces[i].bbox for i in from_the_left), reasons)
+
+
+def _erase(chart: Chart | None, labels: Array) -> None:
+    """A chart's first two patches are made to look like skin."""
+    if chart is not None:
+        window, covered = chart.covered(labels.shape)
+        labels[window][covered] = 0
 
 
 def slices(box: BBox) -> tuple[slice, slice]:

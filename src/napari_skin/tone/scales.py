@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_skin.arrays import Doubles
 from napari_skin.colorimetry import srgb
+from napari_skin.colorimetry.cielab import lab_to_linear
 from napari_skin.colorimetry.spaces import convert_colours
 
 ITA_CLASSES = ("very light", "light", "intermediate", "tan", "brown", "dark")
@@ -38,6 +39,13 @@ def hue_angle(lab: ArrayLike) -> Doubles:
     """In degrees from +a* towards +b*, 0 to 360. NaN for a grey."""
     _, a, b = np.moveaxis(np.asarray(lab, np.float64), -1, 0)
     return np.where((a == 0) & (b == 0), np.nan, np.degrees(np.arctan2(b, a)) % 360)
+
+
+def skin_indices(lab: ArrayLike) -> dict[str, Doubles]:
+    """Melanin, -100 log10(R), and erythema, 100 log10(R / G), on linear sRGB. NaN where either is not positive."""
+    light = lab_to_linear(lab, white=srgb.D65)[..., :2]
+    red, green = np.moveaxis(100 * np.log10(np.where(light > 0, light, np.nan)), -1, 0)
+    return {"melanin": -red, "erythema": red - green}
 
 
 def nearest_swatch(lab: ArrayLike, swatches: Doubles) -> tuple[NDArray[np.intp], Doubles]:

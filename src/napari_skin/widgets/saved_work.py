@@ -5,7 +5,7 @@ from functools import partial
 from magicgui.widgets import CheckBox
 from qtpy.QtCore import QObject, Signal
 
-from napari_skin.labelling.records import LABELS, REGIONS
+from napari_skin.labelling.records import GREY, LABELS, REGIONS
 from napari_skin.layers.autosave import save_all
 from napari_skin.layers.current import current_of
 from napari_skin.layers.restoring import SavedParts, open_parts, read_parts, restore
@@ -53,6 +53,10 @@ class SavedWorkRows(QObject):
 
     def _on_use(self) -> None:
         self.use.value = self._current.uses_work
+
+    @property
+    def is_restored(self) -> bool:
+        return self._is_restored
 
     def refresh(self) -> None:
         self._stop_hearing()
@@ -102,7 +106,7 @@ class SavedWorkRows(QObject):
                 lines.append(_NO_FILE)
             elif parts and (path := saved.path_of(parts[0])):
                 names = sorted(
-                    {"labels" if p == LABELS else "regions" if p == REGIONS else "mask" for p in parts}
+                    {{LABELS: "labels", REGIONS: "regions", GREY: "grey card"}.get(p, "mask") for p in parts}
                 )
                 lines.insert(0, f"Saved {', '.join(names)}: {path.parent.parent.name}/{path.parent.name}")
         self.note.value = "\n".join(lines)

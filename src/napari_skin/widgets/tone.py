@@ -4,17 +4,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from magicgui.widgets import CheckBox
+from magicgui.widgets import CheckBox, LineEdit
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QTabWidget
 from superqt.utils import qdebounced
 
 import napari_skin as ns
 from napari_skin import plots
 from napari_skin.errors import SkinError
 from napari_skin.labelling.records import REGIONS
+from napari_skin.layers.autosave import save_all, savers
 from napari_skin.layers.current import current_of
 from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo, Plane
@@ -22,23 +24,28 @@ from napari_skin.layers.probability import hide_overlays
 from napari_skin.layers.tone import (
     LabelledPhoto,
     add_regions,
+    are_tone_regions,
     can_measure,
     label_colours,
+    name_region,
     planes_without_regions,
     region_finder,
+    regions_to_paint,
 )
 from napari_skin.layers.work import savers_of
+from napari_skin.tone.measuring import Meter
 from napari_skin.tone.palettes import Palette, load_palette
 from napari_skin.tone.regions import Regions
 from napari_skin.types import Progress
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Choice, PathPicker, Text, button
-from napari_skin.widgets.kit.layout import fold, row
+from napari_skin.widgets.kit.layout import column, fold, row
 from napari_skin.widgets.kit.panel import CSV, Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, ResultTable
 from napari_skin.widgets.pickers import PhotoPicker
 from napari_skin.widgets.saved_work import SavedWorkRows
+from napari_skin.widgets.tone_calibration import CalibrationControls
 from napari_skin.widgets.tone_card import tone_card
 
 if TYPE_CHECKING:
@@ -54,6 +61,7 @@ _COLUMNS = {
     "monk": Column("Monk", ".0f", "The nearest swatch of the Monk Skin Tone scale."),
     "pixels": Column("Pixels", ",d", "How many pixels were measured."),
 }
+_FOUND_UNDER = "found under calibration"
 _NO_LABELS = "Press Find regions, or paint a Labels layer of your own."
 _CAUTION = "Apparent colour under this photograph's light, in CIELAB (D65). Paint the labels to change it."
 
@@ -93,19 +101,35 @@ class ToneWidget(Panel):
         self.plot_button = button(
             "Save plot…", "Save it as PNG or SVG.", lambda: self.plot.ask_and_save("skin-tone.png")
         )
+        self.calibrating = CalibrationControls(self, self.photo, self.work, self._current_photo)
+        self.calibrate_by, self.edition = self.calibrating.source, self.calibrating.edition
+        self.reference_file, self.reflectance = self.calibrating.reference_file, self.calibrating.reflectance
+        self.region_name = LineEdit(
+            tooltip="Name the chosen region, to follow it from visit to visit in a report."
+        )
+        self.region_name.native.setPlaceholderText("Name, such as left forearm")
+        self.add_button = button(
+            "Add region", "Paint another region with the brush.", self.guarded(self._add)
+        )
+        naming = row(self.region_name, self.add_button, stretch=0)
+        self._regions_page = column(self.table, naming, self.card, self.plot, grows=[self.table, self.plot])
+        self.tabs = QTabWidget()
+        self.tabs.setDocumentMode(True)
+        for page, title in ((self._regions_page, "Regions"), (self.calibrating.page, "Calibration")):
+            page.margins = (0, 4, 0, 0)
+            self.tabs.addTab(page.native, title)
         self.options = fold("Options", self.palette_file, self.plot_button)
         self.lay_out(
             self.photo.row,
             row(self.by, self.find_button, label="Measure", stretch=0),
             self.labels,
+            self.calibrating.row,
             self.all_planes,
-            self.table,
-            self.card,
-            self.plot,
+            self.tabs,
             row(self.save_button, self.report_button),
             *self.work.parts,
             self.options,
-            grows=[self.table, self.plot],
+            grows=[self.tabs],
         )
 
         self.photo.picked.connect(self._on_photo)
@@ -116,6 +140,11 @@ class ToneWidget(Panel):
         self.by.changed.connect(self.guarded(self._find))
         self.all_planes.changed.connect(self._on_all_planes)
         self.palette_file.changed.connect(self.guarded(self._load_palette))
+        self.calibrating.changed.connect(self._on_calibration)
+        self.calibrate_by.changed.connect(lambda: self.tabs.setCurrentIndex(int(self.calibrating.is_own)))
+        line = self.region_name.native  # a typed name counts once it is whole, and a script's at once
+        self.region_name.changed.connect(lambda: None if line.isModified() else self._rename())
+        line.editingFinished.connect(lambda: self._rename() if line.isModified() else None)
         self.table.row_picked.connect(self._on_row)
         self.on_layers(self.labels.reset_choices)
         self.listen(self.viewer.layers.selection.events.active, self._follow_selection)
@@ -138,11 +167,12 @@ class ToneWidget(Panel):
         layer = self.photo.layer
         self.jobs.stop("find")
         self._photo = None
-        for control in (self.by, self.find_button):
+        for control in (self.by, self.find_button, self.add_button):
             control.enabled = layer is not None
         self.all_planes.visible = self.photo.is_stack
         self.labels.reset_choices()
         self._on_labels()
+        self.calibrating.restart()
 
     def _on_restored(self) -> None:
         for saver in savers_of(self.viewer, self.photo.photo().layer, REGIONS):
@@ -151,7 +181,36 @@ class ToneWidget(Panel):
 
     def _on_altered(self) -> None:
         self._photo = None
+        if self.calibrate_by.value != "none":
+            self.calibrating.restart()
         self._request()
+
+    def _on_calibration(self) -> None:
+        bar = self.tabs.tabBar()
+        assert bar is not None
+        bar.setVisible(self.calibrate_by.value != "none")
+        if self.calibrating.awaited:
+            self.jobs.stop("find")
+            self._clear(self.calibrating.awaited)
+        elif self.photo.layer is not None:
+            labels = self.labels.value
+            is_stale = self.calibrating.calibration != (labels and labels.metadata.get(_FOUND_UNDER))
+            if is_stale and (labels is None or are_tone_regions(labels)):
+                self._find_on(self._current_photo().planes(self.all_planes.value), select=False)
+            else:
+                self._on_labels()
+
+    def _add(self) -> None:
+        self.labels.value = regions_to_paint(self.viewer, self._current_photo())
+        self.say("Paint the region with the brush, and then name it.")
+
+    def _rename(self) -> None:
+        self.region_name.native.setModified(False)
+        self.region_name.native.clearFocus()  # or it would take napari's keys
+        frame, key = self.table.frame, self.table.selected
+        if frame is not None and key is not None:
+            name_region(self.viewer, int(frame["label"][key]), self.region_name.value, self.labels.value)
+            self._request()
 
     def _on_labels(self) -> None:
         self._edits.watch(layer := self.labels.value)
@@ -169,21 +228,32 @@ class ToneWidget(Panel):
     def _find(self) -> None:
         self._find_on(self._current_photo().planes(self.all_planes.value))
 
-    def _find_on(self, planes: list[Plane]) -> None:
-        photo = self._current_photo()
-        work = region_finder(self.viewer, photo, planes, self.by.value, current_of(self.viewer).uses_work)
-        self.run(work, partial(self._show_regions, photo), doing="Finding regions", lane="find")
+    def _find_on(self, planes: list[Plane], *, select: bool = True) -> None:
+        if awaited := self.calibrating.awaited:
+            self.say(awaited)
+            return
+        photo, calibration = self._current_photo(), self.calibrating.calibration
+        uses_work = current_of(self.viewer).uses_work or not select  # only a press replaces edited regions
+        work = region_finder(self.viewer, photo, planes, self.by.value, uses_work, calibration)
 
-    def _show_regions(self, photo: Photo, found: dict[Plane, Regions]) -> None:
-        layer = add_regions(self.viewer, photo, found)
-        self.viewer.layers.selection.active = layer
-        self.labels.value = layer
-        hide_overlays(self.viewer, photo.layer)
-        self.measurements = None  # so that the note is said again
-        self._request()
+        def show(found: dict[Plane, Regions]) -> None:
+            layer = add_regions(self.viewer, photo, found)
+            layer.metadata[_FOUND_UNDER] = calibration
+            if select:
+                self.viewer.layers.selection.active = layer
+                self.tabs.setCurrentIndex(0)
+            self.labels.value = layer
+            hide_overlays(self.viewer, photo.layer)
+            self.measurements = None  # so that the note is said again
+            self._request()
+
+        self.run(work, show, doing="Finding regions", lane="find")
 
     def _measure(self) -> None:
         labels, all_planes = self.labels.value, self.all_planes.value
+        if self.calibrating.awaited:
+            self._clear(self.calibrating.awaited)
+            return
         if labels is None or self.photo.layer is None:
             return
         try:
@@ -196,7 +266,7 @@ class ToneWidget(Panel):
             self._find_on(planes)
         else:
             self.run(
-                partial(labelled.table, self._palette, all_planes),
+                partial(labelled.table, Meter(self._palette, self.calibrating.calibration), all_planes),
                 self._show,
                 doing="Measuring",
                 live=True,
@@ -223,10 +293,19 @@ class ToneWidget(Panel):
             if "plane" in found:
                 names = found["plane"].astype(str) + ": " + names.astype(str)
             painted = label_colours(self.labels.value, found["label"].to_numpy())
-            frame = found.assign(region=names, painted=painted).set_index(names.rename(None))
-            self.table.show_frame(frame, None if self.table.selected in frame.index else names.iat[0])
+            titles = found["name"].where(found["name"] != "", names.astype(str))
+            frame = found.assign(region=titles if any(found["name"]) else names, painted=painted)
+            frame = frame.set_index(names.rename(None))
+            painting = names[found["label"] == self.labels.value.selected_label].tolist()
+            is_painting = painting and self.labels.value.mode == "paint" and "plane" not in found
+            kept = None if self.table.selected in frame.index else names.iat[0]
+            self.table.show_frame(frame, painting[0] if is_painting else kept)
             work = self.labels.value.metadata.get("work")
-            self.say(f"From your {work}. {_CAUTION}" if work else _CAUTION)
+            calibration = self.calibrating.calibration
+            basis = (
+                _CAUTION if calibration is None else f"Calibrated by the {calibration.name}, in CIELAB (D65)."
+            )
+            self.say(f"From your {work}. " * bool(work) + (found["flags"].iat[0] or basis))
         self._show_selected()
 
     def _on_row(self, key: Any) -> None:
@@ -237,7 +316,10 @@ class ToneWidget(Panel):
     def _show_selected(self) -> None:
         frame, key = self.table.frame, self.table.selected
         self.card.value = "" if frame is None else tone_card(frame.loc[key], self._palette)
-        self.save_button.enabled = self.plot_button.enabled = frame is not None
+        self.save_button.enabled = self.plot_button.enabled = self.region_name.enabled = frame is not None
+        if not self.region_name.native.isModified():
+            with self.region_name.changed.blocked():
+                self.region_name.value = "" if frame is None else str(frame["name"][key])
         if frame is None:
             self.plot.show_drawing(None)
         else:
@@ -261,13 +343,17 @@ class ToneWidget(Panel):
     def _report(self) -> None:
         folder = dialogs.ask_folder(self, "The folder to measure")
         path = folder and dialogs.ask_save(self, "Save the table and its report", f"{folder}-tones.csv", CSV)
-        by, palette = self.by.value, self._palette
+        calibrating = self.calibrating
+        options: dict[str, Any] = {"by": self.by.value, "palette": self._palette, "chart": calibrating.is_own}
+        options |= {"calibration": calibrating.borrowed, "reference": calibrating.reference}
+        savers_now = savers(self.viewer)
 
         def write(progress: Progress) -> tuple[Path, int]:
             assert folder is not None
             assert path is not None
             plots.tone_report.report_paths(path, overwrite="table")
-            measured = ns.measure_files(folder, by=by, palette=palette, progress=progress)
+            save_all(savers_now)
+            measured = ns.measure_files(folder, **options, progress=progress)
             return ns.write_tone_report(measured, path, overwrite="table"), len(measured.faults)
 
         if path:

@@ -28,6 +28,8 @@ def tone_card(row: Any, palette: Palette | None) -> str:
         f'<td align="center"><b>{html.escape(name)}</b> {note}</td>' for _, name, note in swatches
     )
     spread = "Chroma {chroma:.1f}. IQR: L* {L_iqr:.1f}, a* {a_iqr:.1f}, b* {b_iqr:.1f}.".format_map(row)
+    if not math.isnan(row["melanin"]):
+        spread = "<b>Melanin {melanin:.1f}. Erythema {erythema:.1f}.</b><br>".format_map(row) + spread
     return (
         f'<table width="100%" cellspacing="0" cellpadding="3"><tr>{patches}</tr><tr>{captions}</tr></table>'
         f'<div align="center">{spread}</div>'
