@@ -23,6 +23,7 @@ NAMES = (
     "retrieval",
     "detection",
     "tone",
+    "calibration",
     "kernels",
     "starting",
     "interfaces",

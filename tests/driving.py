@@ -3,7 +3,8 @@
 import napari
 import numpy as np
 from napari.utils.notifications import notification_manager
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
+from qtpy.QtGui import QMouseEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton, QScrollArea, QSlider
 from superqt import QCollapsible
@@ -113,7 +114,9 @@ class Screen:
     def drag_canvas(self, start, end):
         QTest.mousePress(self.canvas.native, LEFT, NO_KEYS, self.canvas_point(*start))
         for point in np.linspace(start, end, 6)[1:]:
-            QTest.mouseMove(self.canvas.native, self.canvas_point(*point))
+            at = QPointF(self.canvas_point(*point))  # QTest.mouseMove would let go of the button
+            moved = QMouseEvent(QEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, LEFT, NO_KEYS)
+            QApplication.sendEvent(self.canvas.native, moved)
             QTest.qWait(30)
         QTest.mouseRelease(self.canvas.native, LEFT, NO_KEYS, self.canvas_point(*end))
         self.settle()

@@ -50,12 +50,12 @@ def test_a_files_doubt_is_on_its_rows(tmp_path):
 
 def test_the_indices_are_of_calibrated_linear_red_and_green():
     scene, labels = spectral.scene(spectral.photographed("FL2") * 0.5)
-    calibration = ns.calibrate(image := spectral.developed(scene))
+    calibration = ns.calibrate(image := colour.cctf_encoding(scene.clip(0, 1)))
     table = ns.measure(image, labels, calibration=calibration, names={2: "back"})
     light = colour.cctf_decoding(calibration.apply(image))
     red, green, _ = np.array([np.median(light[labels == label], axis=0) for label in range(1, 5)]).T
-    np.testing.assert_allclose(table["melanin"], -100 * np.log10(red), atol=0.3)
-    np.testing.assert_allclose(table["erythema"], 100 * np.log10(red / green), atol=0.7)
+    np.testing.assert_allclose(table["melanin"], -100 * np.log10(red), atol=0.05)
+    np.testing.assert_allclose(table["erythema"], 100 * np.log10(red / green), atol=0.05)
     assert (set(table["calibration"]), table["name"].tolist()) == ({calibration.name}, ["", "back", "", ""])
 
 
@@ -143,3 +143,11 @@ def test_of_twins_the_raw_is_calibrated_and_the_jpeg_is_not(tmp_path):
         table = ns.measure_files(tmp_path, chart=chart).table
         assert table.loc[table["reason"] == "", "file"].tolist() == [wanted]
         assert len(table) == 2
+
+
+def test_a_name_on_the_users_own_layer(model_viewer, portrait):
+    model_viewer.add_image(portrait)
+    labels = model_viewer.add_labels(np.ones((512, 512), int), metadata={"mine": 1})
+    ns.name_region(model_viewer, 1, "all", labels)
+    assert ns.show_tone(model_viewer, labels=labels).metadata["skin_tone"]["name"].item() == "all"
+    assert labels.metadata["mine"] == 1

@@ -51,7 +51,7 @@ def test_a_chart_is_found_dragged_saved_and_lent(screen, folder, tmp_path):
     screen.choose(widget.calibrate_by, "From chart.png")
     assert widget.measurements["ita"].item() == pytest.approx(wanted["ita"].item(), abs=2)
     lent = widget.measurements
-    screen.choose(widget.calibrate_by, "None (apparent colour)")
+    screen.choose(widget.calibrate_by, "None")
     pd.testing.assert_frame_equal(widget.measurements, ns.measure(folder / "plain.png"))
     screen.click(widget.calibrating.load_button)
     pd.testing.assert_frame_equal(widget.measurements, lent)
@@ -68,7 +68,7 @@ def test_corners_are_clicked_on_a_photograph_that_lies_on_its_side(screen, tmp_p
     for row, column in CORNERS[[0, 2, 1, 3]]:
         screen.click_canvas(511 - column, row)
     np.testing.assert_allclose(widget.calibrating.calibration.corners, CORNERS, atol=2)
-    np.testing.assert_allclose(screen.viewer.layers["Chart corners"].data[0][0], (511 - 239.5, 319.5), atol=2)
+    np.testing.assert_allclose(screen.viewer.layers["Chart: a"].data[0][0], (511 - 239.5, 319.5), atol=2)
     assert widget.measurements["melanin"].notna().all()
 
 

@@ -29,7 +29,7 @@ _USUAL_ERROR, _WORST_ERROR = 3.0, 7.0
 _PLAINER_MAY_COST = 1.1
 _OUTLIER_FROM, _OUTLIER_TIMES = 6.0, 3.0  # CIEDE2000, and times the median
 _CLEARLY_BETTER = 0.75  # the share of the error that one edition must come down to
-_ROOTS_MAY_COST = 1.05  # times the error of a matrix, since they serve skin better
+_ROOTS_MAY_COST = 1.25  # times a matrix's error: they serve skin better, and visits should share one method
 _MOST_GREY_PIXELS, _DARKEST_GREY, _UNEVEN_GREY = 1 << 18, 0.003, 0.35
 
 
@@ -60,7 +60,7 @@ def calibrate(
         The chart's edition, or your own measurements of it in CIELAB under D50, as CSV or CGATS. "auto"
         takes the mean of the two editions, unless one fits clearly better.
     method : "auto", "matrix" or "root-polynomial"
-        "auto" takes the root polynomial, unless a matrix is better on patches that it has not seen.
+        "auto" takes the root polynomial, unless a matrix is much better on patches that it has not seen.
 
     Returns
     -------

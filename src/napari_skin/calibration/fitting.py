@@ -17,7 +17,7 @@ from napari_skin.colorimetry.science import colour_science
 _SKIN_WEIGHT = 4.0
 _ROBUST_FROM = 3.0  # CIEDE2000; larger errors pull no harder than this one
 # What a step of 1 costs, in CIEDE2000 of one patch: in the first slope, each later bend, flare, a root's weight.
-_FIRST_SLOPE, _BEND, _FLARE, _ROOT = 1.0, 6.0, 4.0, 1.0
+_FIRST_SLOPE, _BEND, _FLARE, _ROOT = 1.0, 8.0, 4.0, 1.0
 _NUDGE = 1e-5
 
 

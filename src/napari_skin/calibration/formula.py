@@ -8,7 +8,7 @@ from numpy import float32 as f32
 from napari_skin.runtime.compiled import inline
 from napari_skin.runtime.maths import Matrix, exp2, log2, multiply
 
-KNOTS = 4
+KNOTS = 7
 
 
 class Formula(NamedTuple):

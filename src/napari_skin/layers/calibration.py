@@ -108,16 +108,20 @@ def show_chart(viewer: ViewerModel, photo: Photo, chart: Chart, calibration: Cal
     width = float(np.linalg.norm(chart.corners[0] - chart.corners[1])) / 200
     style: dict[str, Any] = {"face_color": "transparent", "edge_color": _USED, "opacity": 1}
     squares = [photo.points_on_layer(square) for square in chart.sampled_squares()]
-    patches = show_result(viewer, photo, _PATCHES_ROLE, Shapes, [], name="Chart patches", **style)
+    patches = show_result(
+        viewer, photo, _PATCHES_ROLE, Shapes, [], name=f"Patches: {photo.layer.name}", **style
+    )
     faults = [patch.left_out for patch in calibration.patches] if calibration else [""] * 24
     colours = [_LEFT_OUT if fault else _USED for fault in faults]
     patches.add_polygons(squares, edge_width=width, edge_color=colours, face_color="transparent")
     patches.editable = False
     outline = chart_layer(viewer, photo)
     if outline is None or marked_corners(viewer, photo) is None:
-        outline = show_result(viewer, photo, CHART_ROLE, Shapes, [], name="Chart corners", **style)
+        outline = show_result(
+            viewer, photo, CHART_ROLE, Shapes, [], name=f"Chart: {photo.layer.name}", **style
+        )
         outline.add_polygons([photo.points_on_layer(chart.corners)], edge_width=width)
-        outline.metadata |= {"plane": photo.plane, "as found": np.array(outline.data[-1])}
+        outline.metadata.update({"plane": photo.plane, "as found": np.array(outline.data[-1])})
     return outline
 
 
@@ -139,7 +143,7 @@ def grey_card(viewer: ViewerModel, photo: Photo, saved: Array | None = None) -> 
             GREY,
             Labels,
             empty_labels(photo),
-            name="Grey card",
+            name=f"Grey card: {photo.layer.name}",
             whole_stack=True,
             colormap=colormap,
         )

@@ -135,7 +135,7 @@ def name_region(viewer: ViewerModel, label: int, name: str, labels: Layer | str 
     if role_of(found) == _ROLE and (saver := saver_of(found)):
         saver.keep(plane, notes)
     else:
-        found.metadata |= notes
+        found.metadata.update(notes)
 
 
 def are_tone_regions(labels: Labels) -> bool:

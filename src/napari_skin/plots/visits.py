@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _CALIBRATED = {"ita": "ITA (°)", "melanin": "Melanin index", "erythema": "Erythema index"}
 _APPARENT = {"ita": "Apparent ITA (°)", "L": "Apparent L*", "a": "Apparent a*"}
 _MOST_NAMES = 24
+_LEAST_SPAN = 5  # of an axis, so that noise does not look like change
 
 
 def plot_visits(visits: "pd.DataFrame", theme: Theme = LIGHT) -> Figure:
@@ -47,6 +48,10 @@ def plot_visits(visits: "pd.DataFrame", theme: Theme = LIGHT) -> Figure:
             style = {"color": theme.colour(place), "marker": "o", "markersize": 4, "linewidth": 1.3}
             upper.plot(rows["captured"], rows[column], label=as_text(str(name)), **style)
             lower.plot(rows["captured"], rows[f"delta_{column}"], **style)
+        for axes in (upper, lower):
+            low, high = axes.get_ylim()
+            spare = max(_LEAST_SPAN * (2 if column == "ita" else 1) - (high - low), 0) / 2
+            axes.set_ylim(low - spare, high + spare)
         lower.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
         lower.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         lower.xaxis.get_offset_text().set(color=theme.text, fontsize=FONT_SIZE - 0.5)

@@ -9,7 +9,7 @@ from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
-from qtpy.QtWidgets import QTabWidget
+from qtpy.QtWidgets import QSizePolicy, QTabWidget
 from superqt.utils import qdebounced
 
 import napari_skin as ns
@@ -61,6 +61,7 @@ _COLUMNS = {
     "monk": Column("Monk", ".0f", "The nearest swatch of the Monk Skin Tone scale."),
     "pixels": Column("Pixels", ",d", "How many pixels were measured."),
 }
+_LEAST_TAB_HEIGHT = 335
 _FOUND_UNDER = "found under calibration"
 _NO_LABELS = "Press Find regions, or paint a Labels layer of your own."
 _CAUTION = "Apparent colour under this photograph's light, in CIELAB (D65). Paint the labels to change it."
@@ -87,9 +88,9 @@ class ToneWidget(Panel):
         self.labels = Choice(self._measurable_layers, label="Labels", tooltip=tip)
         self.labels.native.setPlaceholderText("None yet")
         self.all_planes = CheckBox(text="All planes", tooltip="Find and measure on every plane of the stack.")
-        self.table = ResultTable(_COLUMNS, "A row for each label. Choose one to see more.", 90)
+        self.table = ResultTable(_COLUMNS, "A row for each label. Choose one to see more.", 70)
         self.card = Text(rich=True, tooltip="ΔE is the CIEDE2000 difference. IQR is the interquartile range.")
-        self.plot = Plot(self, 140)
+        self.plot = Plot(self, 120)
         self.save_button = button("Save table…", "Save every column as CSV.", self._save, key="Alt+E")
         tip = "Measure a folder of photographs, and write a CSV table and an HTML report."
         self.report_button = button("Report on a folder…", tip, self._report, key="Alt+O")
@@ -115,6 +116,9 @@ class ToneWidget(Panel):
         self._regions_page = column(self.table, naming, self.card, self.plot, grows=[self.table, self.plot])
         self.tabs = QTabWidget()
         self.tabs.setDocumentMode(True)
+        self.tabs.setStyleSheet("QTabBar { qproperty-drawBase: 0; background: none; }")
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(_LEAST_TAB_HEIGHT)
         for page, title in ((self._regions_page, "Regions"), (self.calibrating.page, "Calibration")):
             page.margins = (0, 4, 0, 0)
             self.tabs.addTab(page.native, title)
@@ -300,6 +304,8 @@ class ToneWidget(Panel):
             is_painting = painting and self.labels.value.mode == "paint" and "plane" not in found
             kept = None if self.table.selected in frame.index else names.iat[0]
             self.table.show_frame(frame, painting[0] if is_painting else kept)
+            for name in ("hue", "pixels"):  # to make room for names
+                self.table.native.setColumnHidden(list(_COLUMNS).index(name), any(found["name"]))
             work = self.labels.value.metadata.get("work")
             calibration = self.calibrating.calibration
             basis = (

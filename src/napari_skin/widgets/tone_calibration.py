@@ -42,7 +42,7 @@ from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.pickers import PhotoPicker
 from napari_skin.widgets.saved_work import SavedWorkRows
 
-_OWN = {"None (apparent colour)": "none", "By its chart": "chart", "By a grey card": "grey"}
+_OWN = {"None": "none", "By its chart": "chart", "By a grey card": "grey"}
 _EDITIONS = {"Not known": "auto", "After November 2014": "after-2014", "Before November 2014": "before-2014"}
 _CLICK = "Click the four outer corners of its patches, in any order."
 _PAINT = "Paint the grey card with the brush."
