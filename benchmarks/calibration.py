@@ -65,8 +65,8 @@ def rendered_scenes() -> None:
                     abs(ns.measure(image, labels, calibration=calibration)["ita"] - spectral.true_ita())
                 )
         within = np.mean(np.less_equal(errors, 3))
-        figures = f"mean {np.mean(errors):.1f}, most {max(errors):.1f}, {within:.0%} within 3 (apparent: {np.nanmean(apparent):.0f})"
-        note(f"ITA error, {form}, {reference}", figures)
+        figures = f"mean {np.mean(errors):.1f}, most {max(errors):.1f}, {within:.0%} within 3"
+        note(f"ITA error, {form}, {reference}", f"{figures} (apparent: {np.nanmean(apparent):.0f})")
 
 
 def run(photographs: Sequence[Path]) -> None:

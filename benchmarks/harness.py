@@ -14,6 +14,7 @@ from PIL import Image
 
 import napari_skin as ns
 from napari_skin.faces import scan
+from napari_skin.photos.reading import open_image_file
 
 missed: list[str] = []
 """The jobs that missed their targets."""
@@ -82,8 +83,8 @@ def large(photographs: Sequence[Path]) -> list[Path]:
     """The photographs of 10 megapixels or more, smallest first."""
     areas = {}
     for path in photographs:
-        with Image.open(path) as picture:
-            areas[path] = picture.width * picture.height
+        with open_image_file(path) as header:
+            areas[path] = header.shape[0] * header.shape[1]
     return sorted((path for path, area in areas.items() if area >= 10e6), key=areas.__getitem__)
 
 

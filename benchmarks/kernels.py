@@ -19,6 +19,7 @@ from napari_skin.colorimetry.pixels import as_integers, packed
 from napari_skin.colorimetry.quartiles import summarise
 from napari_skin.colorimetry.science import colour_science
 from napari_skin.colorimetry.spaces import convert
+from napari_skin.colorimetry.transforms import write_srgb
 from napari_skin.detection import features
 from napari_skin.detection.colours import add_by_colour, cells_of
 from napari_skin.detection.matte import Matte
@@ -170,6 +171,13 @@ def run(photographs: Sequence[Path]) -> None:
             lambda: to_srgb(small, Encoding("rgb", ADOBE_RGB)),
             "LittleCMS",
             lambda: imagecodecs.cms_transform(small, ADOBE_RGB, SRGB, colorspace="rgb"),
+        ),
+        "linear light to sRGB": (
+            lambda: write_srgb(unit.copy(), np.empty_like(small)),
+            "numpy",
+            lambda: np.uint8(
+                255.5 * np.where(unit > 0.0031, 1.055 * unit ** (1 / 2.4) - 0.055, 12.92 * unit).clip(0, 1)
+            ),
         ),
         "CAM02-UCS": (
             lambda: convert(small, "cam02-ucs"),

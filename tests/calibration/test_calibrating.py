@@ -152,6 +152,7 @@ def own_values():
     [
         ("L,a,b\n", "{1},{2},{3}", ""),
         ("", "{1} {2} {3}", ""),
+        ("b,a,L,patch\n", "{3},{2},{1},{0}", ""),
         ("\ufeffMy chart\r\n\r\nName;R;G;B;L*;a*;b*;C*\r\n", "patch {0};1;2;3;{1};{2};{3};9\r", ";;;\r\n"),
         (
             "CGATS.17\nBEGIN_DATA_FORMAT\nSAMPLE_NAME\tLAB_L\tLAB_A\tLAB_B\nEND_DATA_FORMAT\nBEGIN_DATA\n",
@@ -170,6 +171,9 @@ def test_own_measurements_in_any_order(tmp_path, head, form, tail):
 
 
 def test_wrong_measurements_are_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("L,a,b\n37,14,15\n64,#N/A,17\n")
+    with pytest.raises(ns.SkinError, match="line 3"):
+        references_for(tmp_path / "a.csv")
     for values, reason in (
         (own_values()[:23], "23 colours"),
         (own_values() / 100, "is like"),

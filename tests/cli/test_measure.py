@@ -37,7 +37,7 @@ def test_every_file_has_a_row_with_the_numbers_of_the_script(run, folder, tmp_pa
     ):
         assert expected in reason
     scripted = ns.measure(portrait).drop(columns="reason")
-    assert table.loc[0, list(scripted)].tolist() == scripted.iloc[0].tolist()
+    assert table.loc[0, list(scripted)].fillna("").tolist() == scripted.iloc[0].fillna("").tolist()
     np.testing.assert_array_equal(Image.open(tmp_path / "m" / "=a&b.png.regions.png"), skin_regions(portrait))
 
 

@@ -151,3 +151,11 @@ def test_a_name_on_the_users_own_layer(model_viewer, portrait):
     ns.name_region(model_viewer, 1, "all", labels)
     assert ns.show_tone(model_viewer, labels=labels).metadata["skin_tone"]["name"].item() == "all"
     assert labels.metadata["mine"] == 1
+
+
+def test_a_cluster_gives_the_same_calibrated_table(visits):
+    from distributed import Client
+
+    with Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as client:
+        table = ns.measure_files(visits, chart=True, client=client).table
+    pd.testing.assert_frame_equal(table, ns.measure_files(visits, chart=True).table)

@@ -27,6 +27,7 @@ ReferenceLike = str | PathLike | ArrayLike
 
 _LONGEST_FILE, _MOST_UNLIKE = 1 << 20, 25
 _HOW = "Give a row for each of the 24 patches, under the headings L, a and b, in CIELAB under D50."
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _HEADING = re.compile(r"(?:(?:cie)?lab[_ ]?|cie ?)?([lab])\*?(?:[_ ]?\(?d(?:50|65)\)?)?", re.IGNORECASE)
 
 
@@ -110,22 +111,31 @@ def _matched(name: str, values: Any, *, is_d65: bool) -> Reference:
 
 
 def _parse(text: str) -> list[list[float]]:
-    """CSV or CGATS. Without headings, a row's last three cells."""
-    tables = []
-    for delimiter in ("\t", ";", ",", " "):
-        columns, found = [-3, -2, -1], list[list[float]]()
-        lines = (line.strip() if delimiter == " " else line for line in text.splitlines())
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-            headings = [
-                match[1].lower() if (match := _HEADING.fullmatch(cell.strip())) else "" for cell in row
-            ]
-            if {"l", "a", "b"} <= set(headings):
-                start = headings.index("l")
-                with suppress(ValueError):  # looked for from L on, since R, G and B may come before
-                    columns, found = [start, headings.index("a", start), headings.index("b", start)], []
-            with suppress(ValueError, IndexError):
-                found.append(
-                    [float(row[at].replace(",", ".").replace("\N{MINUS SIGN}", "-")) for at in columns]
-                )
-        tables.append(found)
-    return max(tables, key=len)
+    """CSV or CGATS, under whichever delimiter gives the most colours."""
+    colours, unread = max((_rows(text, delimiter) for delimiter in "\t;, "), key=lambda rows: len(rows[0]))
+    if 0 < len(colours) < 24 and unread:
+        raise SkinError(f"line {unread[0]} does not hold three plain numbers. {_HOW}")
+    return colours
+
+
+def _rows(text: str, delimiter: str) -> tuple[list[list[float]], list[int]]:
+    """The colours, by default a row's last three cells; and the lines that hold only part of one."""
+    columns, colours, unread = [-3, -2, -1], list[list[float]](), list[int]()
+    lines = (line.strip() if delimiter == " " else line for line in text.splitlines())
+    for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):
+        headings = [match[1].lower() if (match := _HEADING.fullmatch(cell.strip())) else "" for cell in row]
+        if {"l", "a", "b"} <= set(headings):
+            # The b that is nearest to the a, since there may be an R, a G and a B too.
+            a = headings.index("a")
+            b = min(
+                (at for at, heading in enumerate(headings) if heading == "b"),
+                key=lambda at: abs(at - a - 0.1),
+            )
+            columns, colours, unread = [headings.index("l"), a, b], [], []
+        elif len(row) >= 3 and max(columns) < len(row):
+            cells = [row[at].strip().replace(",", ".").replace("\N{MINUS SIGN}", "-") for at in columns]
+            if len(numbers := [float(cell) for cell in cells if _NUMBER.fullmatch(cell)]) == 3:
+                colours.append(numbers)
+            elif numbers:
+                unread.append(number)
+    return colours, unread
