@@ -51,8 +51,17 @@ def tone(viewer) -> None:
     shoot(viewer, widget, "skin-tone.jpg")
 
 
+def calibration(viewer) -> None:
+    viewer.add_image(ns.sample_chart(), name="warm light")
+    widget = dock(viewer, "Measure skin tone")
+    widget.calibrate_by.value = "chart"
+    for _ in range(4):
+        settle(widget)
+    shoot(viewer, widget, "calibration.jpg")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     platformdirs.user_data_path = platformdirs.user_cache_path = lambda *_, **__: Path(scratch)
-    for draw in (probability, segments, find, tone):
+    for draw in (probability, segments, find, tone, calibration):
         draw(viewer := new_viewer())
         viewer.close()

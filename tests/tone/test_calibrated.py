@@ -135,7 +135,7 @@ def test_a_saved_calibration_from_the_command_line(visits, tmp_path, run):
     assert run("measure", visits, "--reference", "after-2014", "--out", tmp_path / "t.csv")[0] == 2
 
 
-def test_of_twins_the_raw_is_calibrated_and_the_jpeg_is_not(tmp_path):
+def test_of_twins_the_raw_is_calibrated_unless_the_work_is_on_the_jpeg(tmp_path, model_viewer):
     image = ns.sample_chart()
     Image.fromarray(image).save(tmp_path / "a.jpg")
     write_dng(tmp_path / "a.dng", colour.cctf_decoding(image / 255) * 0.2)
@@ -143,6 +143,10 @@ def test_of_twins_the_raw_is_calibrated_and_the_jpeg_is_not(tmp_path):
         table = ns.measure_files(tmp_path, chart=chart).table
         assert table.loc[table["reason"] == "", "file"].tolist() == [wanted]
         assert len(table) == 2
+    assert len(ns.open_photographs(model_viewer, [tmp_path / "a.jpg", tmp_path / "a.dng"])) == 2
+    ns.name_region(model_viewer, 1, "cheeks", ns.show_tone(model_viewer, "a.jpg"))
+    model_viewer.layers.clear()
+    assert ns.follow_visits(ns.measure_files(tmp_path, chart=True))["file"].tolist() == ["a.jpg"]
 
 
 def test_a_name_on_the_users_own_layer(model_viewer, portrait):

@@ -51,7 +51,9 @@ def open_photographs(viewer: ViewerModel, paths: PathLike | Iterable[PathLike]) 
 
 
 def paths_to_open(paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    listing = find_photographs(paths)
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    listing, named = find_photographs(paths), {Path(path).expanduser() for path in paths}
+    listing.photographs += [twin for twin in listing.twins if twin.path in named]
     if listing.faults or not listing.photographs:
         raise SkinError("\n".join(listing.faults) or "There are no photographs there.")
     if len(listing.photographs) > MOST_OPENED_AT_ONCE:

@@ -32,13 +32,16 @@ def open_jpeg(file: IO[bytes]) -> ImageFile:
     def decode() -> Array:
         file.seek(0)
         pixels = pixels_of(data := file.read())
-        if picture.info.get("progressive"):
-            if _lacks_scans(data, data.rindex(b"\xff\xda", 0, first_scan)):
-                raise SkinError("the file is truncated")
-        elif abs(pixels[-1, -1] - 127.5).max() < 1:
-            # The decoder paints what is missing mid-grey. A true grey stays when more data follows.
+        if is_progressive := picture.info.get("progressive"):
+            is_suspect = _lacks_scans(data, data.rindex(b"\xff\xda", 0, first_scan))
+        else:  # the decoder paints what is missing mid-grey
+            is_suspect = abs(pixels[-1, -1] - 127.5).max() < 1
+        if is_suspect:
             end = (data + _END).index(_END, first_scan)
-            if not np.array_equal(pixels, pixels_of(data[:end] + _FILLER + _END)):
+            # More data changes nothing, unless the decoder had run out.
+            if (is_progressive and end == len(data)) or not np.array_equal(
+                pixels, pixels_of(data[:end] + _FILLER + _END)
+            ):
                 raise SkinError("the file is truncated")
         return pixels
 

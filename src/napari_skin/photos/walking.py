@@ -103,9 +103,13 @@ class Listing:
     faults: list[str] = field(default_factory=list)
     """Paths that are missing or cannot be listed, each with the reason."""
 
-    def preferring_raw(self) -> "Listing":
-        """With each raw twin in the place of its JPEG."""
-        raws = {kept: raw for raw, kept in reversed(self.twins.items()) if not is_raw(kept.name)}
+    def preferring_raw(self, stays: Callable[[Path, Path], bool] = lambda jpeg, raw: False) -> "Listing":
+        """With each raw twin in the place of its JPEG, unless that ``stays``."""
+        raws = {
+            kept: raw
+            for raw, kept in reversed(self.twins.items())
+            if not is_raw(kept.name) and not stays(kept.path, raw.path)
+        }
         twins = {
             kept if raws.get(kept) == raw else raw: raws.get(kept, kept) for raw, kept in self.twins.items()
         }

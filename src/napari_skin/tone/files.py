@@ -13,6 +13,7 @@ from napari_skin.calibration.references import ReferenceLike, references_for
 from napari_skin.calibration.sittings import of_same_sitting
 from napari_skin.defaults import DEFAULT_BY, By
 from napari_skin.errors import SkinError, SkinWarning, check_choice
+from napari_skin.labelling.lookup import records_named
 from napari_skin.photos.capture import Capture
 from napari_skin.photos.metadata import Shot
 from napari_skin.photos.outputs import WriteReport
@@ -69,7 +70,8 @@ def measure_files(
         As for `measure`.
     chart : bool
         Calibrate each photograph by its own chart or marked grey card. One with neither takes ``calibration``,
-        or else that of the nearest photograph of its sitting. Of a raw file and its JPEG, the raw is measured.
+        or else that of the nearest photograph of its sitting. Of a raw file and its JPEG, the raw is measured,
+        unless only the JPEG has saved work.
     reference
         As for `calibrate`.
     masks : path, optional
@@ -99,7 +101,9 @@ def measure_files(
     if not listing.photographs:
         raise SkinError("\n".join(listing.faults) or "There are no photographs to measure.")
     if can_read_raw() and (meter.calibration.raw_balance if meter.calibration else chart):
-        listing = listing.preferring_raw()
+        listing = listing.preferring_raw(
+            lambda jpeg, raw: use_work and _has_work(jpeg) and not _has_work(raw)
+        )
     folder = None if masks is None else Path(masks).expanduser().absolute()
     work = FileMeter(
         by, meter.palette, references_for(reference) if chart else [], folder, overwrite, use_work
@@ -118,6 +122,10 @@ def measure_files(
     gathered.written.warn()
     gathered.parts.sort(key=lambda part: part["file"][0])
     return Measurements(as_table(gathered.parts), dict(gathered.examples), gathered.faults, meter.palette)
+
+
+def _has_work(path: Path) -> bool:
+    return bool(records_named(path.name, path.absolute()))
 
 
 class _Gathered:
