@@ -17,8 +17,10 @@ def distances(image, seed):
 @pytest.mark.parametrize("seed", [(115, 225), (0, 0), (511, 511), (350, 150)])
 @pytest.mark.parametrize("tolerance", [0, 12, 35])
 def test_matches_colour_difference_and_flood(portrait, seed, tolerance):
-    within = distances(portrait, seed) <= tolerance
-    assert np.array_equal(ns.grow_region(portrait, seed, tolerance=tolerance, connected=False), within)
+    apart = distances(portrait, seed)
+    within = ns.grow_region(portrait, seed, tolerance=tolerance, connected=False)
+    is_clear = (abs(apart - tolerance) > 1e-3) | (apart == 0)  # of single precision's rounding
+    assert np.array_equal(within[is_clear], (apart <= tolerance)[is_clear])
     assert np.array_equal(ns.grow_region(portrait, seed, tolerance=tolerance), flood(within, seed))
 
 

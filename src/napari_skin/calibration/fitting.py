@@ -130,7 +130,7 @@ class Problem:
         roots = np.tile([0, 0, 0, *[_ROOT] * 3 * self.has_roots], 3)
         prior = np.diag(np.r_[_FIRST_SLOPE, np.full(KNOTS - 1, _BEND), _FLARE, roots])
         prior[np.arange(1, KNOTS), np.arange(KNOTS - 1)] = -_BEND
-        return prior * self.caution
+        return np.asarray(prior * self.caution)
 
     def _differences(self, rows: Doubles) -> Doubles:
         return np.asarray(np.einsum("pij,npj->npi", self._to_differences, self._lab(rows) - self.wanted))

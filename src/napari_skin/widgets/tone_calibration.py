@@ -9,7 +9,7 @@ from magicgui.widgets import FloatSpinBox
 from napari.layers import Shapes
 from numpy.typing import ArrayLike
 from psygnal import Signal
-from superqt.utils import qdebounced
+from qtpy.QtCore import QTimer
 
 from napari_skin import plots
 from napari_skin.calibration.calibrating import NO_CHART, calibrate
@@ -66,7 +66,9 @@ class CalibrationControls:
         self._clicks: list[tuple[int, int]] | None = None
         self._heard: list[Shapes] = []
         self._is_showing = False
-        self.refresh_soon = qdebounced(panel.guarded(self._refresh), timeout=0, parent=panel)
+        self._timer = QTimer(panel)  # superqt's debouncer fails if napari runs the event loop meanwhile
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(panel.guarded(self._refresh))
         self._edits = EditWatcher(self.refresh_soon)
 
         tip = "Turn apparent colour into true colour, by this photograph or by another of its sitting."
@@ -146,6 +148,9 @@ class CalibrationControls:
         self._settle(None, "Calibrating…" * is_wanted)
         if is_wanted:
             self.refresh_soon()
+
+    def refresh_soon(self) -> None:
+        self._timer.start(0)
 
     def _refresh(self) -> None:
         if self._picker.layer is None or self.source.value == "none":
