@@ -32,8 +32,8 @@ from .layers.retrieval import open_hit as open_hit
 from .layers.segments import label_segment as label_segment
 from .layers.segments import show_faces as show_faces
 from .layers.segments import show_segments as show_segments
-from .layers.tone import name_region as name_region
 from .layers.tone import show_tone as show_tone
+from .layers.tone_regions import name_region as name_region
 from .layers.training import adopt_rho as adopt_rho
 from .layers.training import evaluate_models as evaluate_models
 from .layers.training import train_model as train_model

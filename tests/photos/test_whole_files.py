@@ -151,3 +151,12 @@ def test_raw_files_wait_for_their_extra_and_bad_ones_are_named(tmp_path, scene, 
         path.write_bytes(content)
         with pytest.raises(ns.SkinError, match=r"a\.dng: .*damaged"):
             ns.read_image(path)
+
+
+def test_a_raw_twin_does_not_claim_its_jpegs_mask(tmp_path, scene):
+    for folder in ("images", "masks"):
+        (tmp_path / folder).mkdir()
+    Image.fromarray(scene).save(tmp_path / "images" / "a.jpg")
+    write_dng(tmp_path / "images" / "a.dng", scene / 255)
+    Image.fromarray(scene[..., 0] > 150).save(tmp_path / "masks" / "a.png")
+    assert ns.train(tmp_path).mask(scene).any()

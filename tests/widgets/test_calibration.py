@@ -1,5 +1,6 @@
 """Calibrating and naming regions in Measure skin tone."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +104,33 @@ def test_a_grey_card_and_names_come_back(screen, folder, tmp_path, monkeypatch):
     assert (table["name"].tolist(), table["ita"].tolist()) == (["'=cheeks", "<b>neck"], first["ita"].tolist())
     assert "&lt;b&gt;neck" in (tmp_path / "t.html").read_text("utf-8")
     assert not screen.notifications
+
+
+KINDS = {
+    "rgba float": lambda p: {
+        "data": np.dstack([p, np.full(p.shape[:2], 255)]) / 255,
+        "rotate": 30,
+        "scale": (2, 2),
+    },
+    "lazy stack": lambda p: {"data": da.from_array(np.stack([p[:, ::-1], p]), chunks=(1, 512, 512, 3))},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_other_kinds_of_layer_and_deleting_them(screen, kind):
+    viewer = screen.viewer
+    layer = viewer.add_image(**KINDS[kind](ns.sample_chart()), rgb=True, name="a")
+    widget = screen.open("Measure skin tone")
+    screen.choose(widget.calibrate_by, "By its chart")
+    if kind == "lazy stack":
+        viewer.dims.set_current_step(0, 1)
+        screen.settle()
+    outline = viewer.layers["Chart: a"]
+    wanted = layer.data_to_world((1, *CORNERS[0])[-layer.ndim :])
+    np.testing.assert_allclose(outline.data_to_world(outline.data[0][0]), wanted, atol=2)
+    assert widget.measurements["melanin"].notna().all()
+    widget.calibrating.restart()
+    while viewer.layers:
+        viewer.layers.pop()
+    screen.settle()
+    assert (widget.measurements, screen.notifications, len(viewer.layers)) == (None, [], 0)

@@ -16,7 +16,7 @@ from napari_skin.labelling.records import LABELS, labelled_names
 from napari_skin.labelling.work import SavedWork
 from napari_skin.photos.provenance import Provenance, is_output, provenance_of
 from napari_skin.photos.reading import read_image
-from napari_skin.photos.suffixes import is_photograph
+from napari_skin.photos.suffixes import is_photograph, twins
 from napari_skin.photos.unmarked import has_output_name
 from napari_skin.photos.walking import LABELS_FOLDER, find_photographs, walk
 from napari_skin.runtime.files import is_folder, why_no_folder
@@ -87,6 +87,7 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
         saved = labelled_names(here) if use_saved else {}
         masks = _twin(here, _IMAGES, _MASKS)
         names = [f.name for f in files if is_photograph(f.name) and not is_output(Path(f))] if masks else []
+        names = sorted(set(names) - twins(names).keys())
         drawn, generated = _masks_in(masks) if masks else ([], [])
         matched, unedited = _match_masks(names, drawn), _match_masks(names, generated)
         claims = Counter(mask for found in matched.values() for mask in found)

@@ -11,7 +11,7 @@ from napari_skin.layers.calibration import grey_card
 from napari_skin.layers.labelling import add_skin_labels
 from napari_skin.layers.masks import restore_mask
 from napari_skin.layers.photo import Photo
-from napari_skin.layers.tone import restore_regions
+from napari_skin.layers.tone_regions import restore_regions
 from napari_skin.layers.work import savers_of, work_of
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from magicgui.widgets import CheckBox, LineEdit
+from magicgui.widgets import CheckBox
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 from qtpy.QtCore import QUrl
@@ -21,13 +21,10 @@ from napari_skin.layers.current import current_of
 from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.photo import NO_PHOTOGRAPH, Photo, Plane
 from napari_skin.layers.probability import hide_overlays
-from napari_skin.layers.tone import (
-    LabelledPhoto,
+from napari_skin.layers.tone import LabelledPhoto, can_measure
+from napari_skin.layers.tone_regions import (
     add_regions,
     are_tone_regions,
-    can_measure,
-    label_colours,
-    name_region,
     planes_without_regions,
     region_finder,
     regions_to_paint,
@@ -38,29 +35,17 @@ from napari_skin.tone.palettes import Palette, load_palette
 from napari_skin.tone.regions import Regions
 from napari_skin.types import Progress
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import Choice, PathPicker, Text, button
-from napari_skin.widgets.kit.layout import column, fold, row
+from napari_skin.widgets.kit.controls import Choice, PathPicker, button
+from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import CSV, Panel
-from napari_skin.widgets.kit.plot import Plot
-from napari_skin.widgets.kit.table import Column, ResultTable
 from napari_skin.widgets.pickers import PhotoPicker
 from napari_skin.widgets.saved_work import SavedWorkRows
 from napari_skin.widgets.tone_calibration import CalibrationControls
-from napari_skin.widgets.tone_card import tone_card
+from napari_skin.widgets.tone_regions import RegionsView
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = {
-    "region": Column("Label", tip="The label, and its colour on the layer.", swatch="painted"),
-    "L": Column("L*", ".1f", "The median colour, and its lightness.", swatch="srgb"),
-    "a": Column("a*", ".1f", "Median redness, under D65."),
-    "b": Column("b*", ".1f", "Median yellowness, under D65."),
-    "hue": Column("Hue", ".0f", "The hue angle, in degrees."),
-    "ita": Column("ITA", ".1f", "The individual typology angle, in degrees. Higher is lighter."),
-    "monk": Column("Monk", ".0f", "The nearest swatch of the Monk Skin Tone scale."),
-    "pixels": Column("Pixels", ",d", "How many pixels were measured."),
-}
 _LEAST_TAB_HEIGHT = 335
 _FOUND_UNDER = "found under calibration"
 _NO_LABELS = "Press Find regions, or paint a Labels layer of your own."
@@ -88,9 +73,9 @@ class ToneWidget(Panel):
         self.labels = Choice(self._measurable_layers, label="Labels", tooltip=tip)
         self.labels.native.setPlaceholderText("None yet")
         self.all_planes = CheckBox(text="All planes", tooltip="Find and measure on every plane of the stack.")
-        self.table = ResultTable(_COLUMNS, "A row for each label. Choose one to see more.", 70)
-        self.card = Text(rich=True, tooltip="ΔE is the CIEDE2000 difference. IQR is the interquartile range.")
-        self.plot = Plot(self, 120)
+        regions = self._regions = RegionsView(self, self.guarded(self._add))
+        self.table, self.card, self.plot = regions.table, regions.card, regions.plot
+        self.region_name, self.add_button = regions.name, regions.add_button
         self.save_button = button("Save table…", "Save every column as CSV.", self._save, key="Alt+E")
         tip = "Measure a folder of photographs, and write a CSV table and an HTML report."
         self.report_button = button("Report on a folder…", tip, self._report, key="Alt+O")
@@ -105,21 +90,12 @@ class ToneWidget(Panel):
         self.calibrating = CalibrationControls(self, self.photo, self.work, self._current_photo)
         self.calibrate_by, self.edition = self.calibrating.source, self.calibrating.edition
         self.reference_file, self.reflectance = self.calibrating.reference_file, self.calibrating.reflectance
-        self.region_name = LineEdit(
-            tooltip="Name the chosen region, to follow it from visit to visit in a report."
-        )
-        self.region_name.native.setPlaceholderText("Name, such as left forearm")
-        self.add_button = button(
-            "Add region", "Paint another region with the brush.", self.guarded(self._add)
-        )
-        naming = row(self.region_name, self.add_button, stretch=0)
-        self._regions_page = column(self.table, naming, self.card, self.plot, grows=[self.table, self.plot])
         self.tabs = QTabWidget()
         self.tabs.setDocumentMode(True)
         self.tabs.setStyleSheet("QTabBar { qproperty-drawBase: 0; background: none; }")
         self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.tabs.setMinimumHeight(_LEAST_TAB_HEIGHT)
-        for page, title in ((self._regions_page, "Regions"), (self.calibrating.page, "Calibration")):
+        for page, title in ((regions.page, "Regions"), (self.calibrating.page, "Calibration")):
             page.margins = (0, 4, 0, 0)
             self.tabs.addTab(page.native, title)
         self.options = fold("Options", self.palette_file, self.plot_button)
@@ -146,10 +122,7 @@ class ToneWidget(Panel):
         self.palette_file.changed.connect(self.guarded(self._load_palette))
         self.calibrating.changed.connect(self._on_calibration)
         self.calibrate_by.changed.connect(lambda: self.tabs.setCurrentIndex(int(self.calibrating.is_own)))
-        line = self.region_name.native  # a typed name counts once it is whole, and a script's at once
-        self.region_name.changed.connect(lambda: None if line.isModified() else self._rename())
-        line.editingFinished.connect(lambda: self._rename() if line.isModified() else None)
-        self.table.row_picked.connect(self._on_row)
+        regions.renamed.connect(lambda: self._request())
         self.on_layers(self.labels.reset_choices)
         self.listen(self.viewer.layers.selection.events.active, self._follow_selection)
         self.at_close(self._edits.stop)
@@ -207,14 +180,6 @@ class ToneWidget(Panel):
     def _add(self) -> None:
         self.labels.value = regions_to_paint(self.viewer, self._current_photo())
         self.say("Paint the region with the brush, and then name it.")
-
-    def _rename(self) -> None:
-        self.region_name.native.setModified(False)
-        self.region_name.native.clearFocus()  # or it would take napari's keys
-        frame, key = self.table.frame, self.table.selected
-        if frame is not None and key is not None:
-            name_region(self.viewer, int(frame["label"][key]), self.region_name.value, self.labels.value)
-            self._request()
 
     def _on_labels(self) -> None:
         self._edits.watch(layer := self.labels.value)
@@ -278,59 +243,26 @@ class ToneWidget(Panel):
 
     def _clear(self, message: str) -> None:
         self.jobs.stop("main")
+        self._show_nothing(message)
+
+    def _show_nothing(self, message: str) -> None:
         self.measurements = None
-        self.table.show_frame(None)
-        self._show_selected()
+        self.save_button.enabled = self.plot_button.enabled = False
+        self._regions.clear()
         self.say(message)
 
     def _show(self, table: "pd.DataFrame") -> None:
         if self.measurements is not None and table.equals(self.measurements):
             return
-        found = table[table["label"] != 0]
-        if found.empty:
-            self.measurements = None
-            self.table.show_frame(None)
-            self.say(str(table["reason"].iat[0]))
-        else:
-            self.measurements = table
-            names = found["label"]
-            if "plane" in found:
-                names = found["plane"].astype(str) + ": " + names.astype(str)
-            painted = label_colours(self.labels.value, found["label"].to_numpy())
-            titles = found["name"].where(found["name"] != "", names.astype(str))
-            frame = found.assign(region=titles if any(found["name"]) else names, painted=painted)
-            frame = frame.set_index(names.rename(None))
-            painting = names[found["label"] == self.labels.value.selected_label].tolist()
-            is_painting = painting and self.labels.value.mode == "paint" and "plane" not in found
-            kept = None if self.table.selected in frame.index else names.iat[0]
-            self.table.show_frame(frame, painting[0] if is_painting else kept)
-            for name in ("hue", "pixels"):  # to make room for names
-                self.table.native.setColumnHidden(list(_COLUMNS).index(name), any(found["name"]))
-            work = self.labels.value.metadata.get("work")
-            calibration = self.calibrating.calibration
-            basis = (
-                _CAUTION if calibration is None else f"Calibrated by the {calibration.name}, in CIELAB (D65)."
-            )
-            self.say(f"From your {work}. " * bool(work) + (found["flags"].iat[0] or basis))
-        self._show_selected()
-
-    def _on_row(self, key: Any) -> None:
-        assert self.table.frame is not None
-        self.labels.value.selected_label = int(self.table.frame.at[key, "label"])  # type: ignore[arg-type]
-        self._show_selected()
-
-    def _show_selected(self) -> None:
-        frame, key = self.table.frame, self.table.selected
-        self.card.value = "" if frame is None else tone_card(frame.loc[key], self._palette)
-        self.save_button.enabled = self.plot_button.enabled = self.region_name.enabled = frame is not None
-        if not self.region_name.native.isModified():
-            with self.region_name.changed.blocked():
-                self.region_name.value = "" if frame is None else str(frame["name"][key])
-        if frame is None:
-            self.plot.show_drawing(None)
-        else:
-            ringed = key if len(frame) > 1 else None
-            self.plot.show_drawing(lambda theme: plots.tone.plot_tones(frame, theme, selected=ringed))
+        if (found := table[table["label"] != 0]).empty:
+            self._show_nothing(str(table["reason"].iat[0]))
+            return
+        self.measurements = table
+        self.save_button.enabled = self.plot_button.enabled = True
+        self._regions.show(found, self.labels.value, self._palette)
+        work, calibration = self.labels.value.metadata.get("work"), self.calibrating.calibration
+        basis = _CAUTION if calibration is None else f"Calibrated by the {calibration.name}, in CIELAB (D65)."
+        self.say(f"From your {work}. " * bool(work) + (found["flags"].iat[0] or basis))
 
     def _load_palette(self) -> None:
         try:
