@@ -15,7 +15,8 @@ from scipy import ndimage
 from skimage.color import rgb2lab
 
 import napari_skin as ns
-from napari_skin.tone.regions import find_regions, slices
+from napari_skin.annotations.pieces import slices
+from napari_skin.tone.regions import find_regions
 
 
 def tiles(shape: tuple[int, ...], share: float, count: int) -> np.ndarray:
@@ -55,7 +56,7 @@ def accuracy(folder: Path) -> None:
     errors: dict[str, list[float]] = {"skin": [], "faces": []}
     for image, mask in masked(folder):
         errors["skin"].append(ns.measure(image, by="skin").ita[0] - ns.measure(image, mask == 255).ita[0])
-        regions = find_regions(image, "faces")
+        regions = find_regions(ns.Capture(image), "faces")
         for label, box in enumerate(map(slices, regions.boxes), 1):
             found, true = (
                 ns.measure(image[box], part[box]).ita for part in (regions.labels == label, mask == 255)

@@ -1,3 +1,8 @@
+from .auditing.auditing import audit as audit
+from .auditing.report import write_tone_report as write_tone_report
+from .auditing.review import Review as Review
+from .auditing.review import open_review as open_review
+from .auditing.summary import summarise_tones as summarise_tones
 from .calibration.calibrating import calibrate as calibrate
 from .calibration.calibration import Calibration as Calibration
 from .calibration.calibration import load_calibration as load_calibration
@@ -53,7 +58,6 @@ from .plots.patches import plot_calibration as plot_calibration
 from .plots.roc import plot_roc as plot_roc
 from .plots.solid import plot_solid as plot_solid
 from .plots.tone import plot_tones as plot_tones
-from .plots.tone_report import write_tone_report as write_tone_report
 from .plots.visits import plot_visits as plot_visits
 from .retrieval.contact_sheet import write_contact_sheet as write_contact_sheet
 from .retrieval.examples import example_at as example_at

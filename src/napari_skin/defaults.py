@@ -33,6 +33,9 @@ By = Literal["auto", "faces", "skin"]
 """Which regions are measured: each face, or else all the skin; each face only; or all the skin as one."""
 DEFAULT_BY: By = "auto"
 
+SUBFOLDERS = "subfolders"
+"""In place of a table of groups."""
+
 Rank = Literal["similarity", "scale", "count"]
 MEMORY: dict[Rank, float] = {"similarity": CLOSE_MEMORY, "scale": 0.9, "count": 0.9}
 """The memory m for each ranking: low follows the example, high keeps to skin in general."""

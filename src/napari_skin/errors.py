@@ -36,4 +36,4 @@ def check_number(
 
 def counted(number: int, noun: str) -> str:
     """For messages: "1 face", "2 faces"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,6 +17,7 @@ from napari_skin.colorimetry import srgb
 from napari_skin.colorimetry.cielab import lab_to_linear, linear_to_lab
 from napari_skin.colorimetry.science import colour_science
 from napari_skin.errors import SkinError, counted
+from napari_skin.runtime.files import read_text
 from napari_skin.types import PathLike
 
 EDITIONS = {
@@ -46,16 +47,11 @@ def references_for(given: ReferenceLike) -> list[Reference]:
         return [between, *editions] if given == "auto" else editions
     if not isinstance(given, str | os.PathLike):
         return [_matched("own values", given, is_d65=False)]
+    if not os.path.lexists(path := Path(given).expanduser()):
+        raise SkinError(f"{given}: no such file, and not one of auto, {', '.join(EDITIONS)}.")
+    text = read_text(path, _LONGEST_FILE)
     try:
-        with (path := Path(given).expanduser()).open(encoding="utf-8-sig") as file:
-            text = file.read(_LONGEST_FILE)
         return [_matched(path.name, _parse(text), is_d65="d65" in text.lower() and "d50" not in text.lower())]
-    except FileNotFoundError:
-        raise SkinError(f"{given}: no such file, and not one of auto, {', '.join(EDITIONS)}.") from None
-    except OSError as error:
-        raise SkinError(f"{given}: {error.strerror}.") from None
-    except UnicodeError:
-        raise SkinError(f"{given}: it is not UTF-8 text. Save it as UTF-8, or as CSV UTF-8.") from None
     except (SkinError, csv.Error) as error:
         raise SkinError(f"{given}: {error}") from None
 

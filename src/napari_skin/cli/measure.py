@@ -1,5 +1,6 @@
 """napari-skin measure"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from napari_skin.cli.batches import ChartReference, Overwrite, Paths, Scheduler, connected, list_photographs
 from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
-from napari_skin.defaults import DEFAULT_BY, By
+from napari_skin.defaults import DEFAULT_BY, SUBFOLDERS, By
 from napari_skin.errors import SkinError, counted
 
 _MOST_PRINTED = 20
@@ -37,6 +38,34 @@ def measure(
         ),
     ] = None,
     reference: ChartReference = "auto",
+    boxes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Measure these only: COCO JSON, or CSV with image, x, y, width, height."
+        ),
+    ] = None,
+    regions: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR|FILE", help="Measure these masks as drawn: a folder, or COCO JSON."),
+    ] = None,
+    groups: Annotated[
+        Path | None,
+        typer.Option(
+            metavar=f"FILE|{SUBFOLDERS}", help="Compare groups: CSV with image and group, or each subfolder."
+        ),
+    ] = None,
+    scores: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Show your own model's scores or errors by tone: CSV with image."),
+    ] = None,
+    score: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The column of scores, in --scores, --groups or --boxes."),
+    ] = None,
+    coco: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.json", help="Also write the faces and their measured pixels as COCO."),
+    ] = None,
     masks: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Also write the regions, as label pictures."),
@@ -50,37 +79,49 @@ def measure(
     overwrite: Overwrite = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Measure skin colour, ITA and Monk tone, and write a CSV table and an HTML report."""
+    """Measure skin colour, ITA and Monk tone, and write a CSV table and an HTML report.
+
+    A later run with the same --out measures only what has changed, and goes on from one that was stopped.
+    """
     listing = list_photographs(paths)
 
-    from napari_skin.calibration.references import references_for
-    from napari_skin.plots.tone_report import report_paths, visits_path, write_tone_report
-    from napari_skin.tone.files import measure_files
-    from napari_skin.tone.measuring import Meter
+    from napari_skin.auditing.auditing import audit
+    from napari_skin.auditing.report import visits_path
 
-    with wrong_call():
-        meter = Meter.of(palette, calibration)
-        if reference != "auto" and not (chart and references_for(reference)):
-            raise SkinError("--reference describes a chart, so it needs --chart.")
-        for noun, given in (("palette", palette), ("reference", reference)):
-            if given is not None and Path(given).expanduser().resolve() == out.expanduser().resolve():
-                raise SkinError(f"{out} is the {noun}. Choose another name for the table.")
-        report_paths(out, overwrite=overwrite)
-    with connected(scheduler) as client, progress_bar("Measuring") as progress:
-        measurements = measure_files(
-            listing,
-            by=by,
-            palette=meter.palette,
-            chart=chart,
-            calibration=meter.calibration,
-            reference=reference,
-            masks=masks,
-            use_work=use_work,
-            overwrite=overwrite,
-            client=client,
-            progress=progress,
-        )
-    page = write_tone_report(measurements, out, overwrite=overwrite)
+    has_begun = False
+    with connected(scheduler) as client, progress_bar("Measuring") as bar:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal has_begun
+            has_begun = True
+            bar(done, total)
+
+        try:
+            if reference != "auto" and not chart:
+                raise SkinError("--reference describes a chart, so it needs --chart.")
+            measurements = audit(
+                listing,
+                out,
+                coco=coco,
+                overwrite=overwrite,
+                by=by,
+                palette=palette,
+                chart=chart,
+                calibration=calibration,
+                reference=reference,
+                boxes=boxes,
+                regions=regions,
+                groups=groups,
+                scores=scores,
+                score=score,
+                masks=masks,
+                use_work=use_work,
+                client=client,
+                progress=progress,
+            )
+        except SkinError:
+            with nullcontext() if has_begun else wrong_call():
+                raise
 
     table = measurements.table
     if len(table) <= _MOST_PRINTED:
@@ -97,15 +138,14 @@ def measure(
                     row["file"],
                     row["name"] or (f"face {row['label']}" if row["region"] == "face" else row["region"]),
                     *(format(row[name], style).replace("nan", "-") for name, style in numbers.items()),
-                    row["reason"] or row["ita_class"],
+                    row["reason"] or "; ".join(filter(None, (row["ita_class"], row["flags"]))),
                 ]
                 for row in table.to_dict("records")
             ),
         )
-    measured = int((table["reason"] == "").sum())
-    say(
-        f"Measured {counted(measured, 'region')} and skipped {len(table) - measured:,}. Wrote {out} and {page}"
-    )
+    say(f"{measurements.outcome} Wrote {out} and {out.with_suffix('.html')}")
+    for note in measurements.notes:
+        say(note)
     if (table["name"] != "").any():
         say(f"Named regions are followed over time in {visits_path(out)}, and plotted in the report.")
     if chart or calibration:

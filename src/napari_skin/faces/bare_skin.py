@@ -47,6 +47,24 @@ class BareSkin:
     """Which cells are bare skin of the cheeks and forehead."""
     is_covered: bool
     """Whether too few are for a tone."""
+    cheeks: Array
+    shown: Array
+    """Which cells are skin, in any light."""
+    greens: Floats
+    """Every cell's."""
+
+    @property
+    def cheek_share(self) -> float:
+        return float((self.shown & self.cheeks).sum() / max(self.cheeks.sum(), 1))
+
+    @property
+    def stops_between_cheeks(self) -> float:
+        """How much more light one gets than the other."""
+        seen, is_left = self.shown & self.cheeks, CELLS.imag < self.landmarks[2].imag
+        sides = [self.greens[seen & side] for side in (is_left, ~is_left)]
+        if min(map(len, sides)) < _LEAST_BARE_SHARE * seen.sum() or not seen.any():
+            return 0.0
+        return float(np.ptp(np.log2(srgb.decode([np.median(side) for side in sides]) + 0.002)))
 
     @property
     def unit(self) -> complex:
@@ -74,15 +92,16 @@ def bare_skin(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None)
     )
     if prediction is not None:
         bare &= prediction.skin_on(grid) > _SURELY_SKIN
-    if (
-        bare.any()
-    ):  # leave out highlights, a fringe and the rims of glasses, judged by the cheeks if they show
+    shown = bare.copy()
+    if bare.any():
+        # Leave out highlights, a fringe and the rims of glasses, judged by the cheeks if they show.
         ratios, surest = log_ratios(colours[:, bare]), cheeks[bare]
         surest |= surest.sum() < _LEAST_BARE_SHARE * cheeks.sum()
         offsets = ratios - _medians(ratios[:, surest])
         offsets /= np.maximum(1.4826 * _medians(np.abs(offsets[:, surest])), _LEAST_DEVIATION)
         bare[bare] = (np.abs(offsets) <= _USUAL_DEVIATIONS).all(axis=0) & (offsets[0] <= _SHEEN_DEVIATIONS)
-    return BareSkin(grid, own, colours[:, bare], bare, bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum()))
+    is_covered = bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum())
+    return BareSkin(grid, own, colours[:, bare], bare, is_covered, cheeks, shown, colours[1].copy())
 
 
 def _cheeks_and_forehead(landmarks: Array) -> tuple[Array, Array]:

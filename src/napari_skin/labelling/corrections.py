@@ -6,11 +6,13 @@ from typing import Any, Self
 
 from napari_skin.arrays import Array
 from napari_skin.defaults import AUTOMATIC
-from napari_skin.labelling.records import LABELS, REGIONS, mask_part
+from napari_skin.labelling.records import BOXES, LABELS, REGIONS, mask_part
 from napari_skin.labelling.work import SavedWork
 
 REGION_KIND, REGION_REASONS, REGION_NAMES = "region kind", "region reasons", "region names"
-"""Keys of a record's notes."""
+REGION_KINDS, REGION_FLAGS, REGION_BOXES = "region kinds", "region flags", f"region{BOXES}"
+REGION_NOTES = REGION_KIND, REGION_REASONS, REGION_NAMES, REGION_KINDS, REGION_FLAGS, REGION_BOXES
+"""Keys of a record's notes. All but the first hold something for each label."""
 EDITED_MASK, SKIN_LABELS = "edited mask", "skin labels"
 
 
@@ -56,10 +58,5 @@ def saved_corrections(
     return Corrections.gathered(work.read, work.record.notes, detector, regions), work.remarks
 
 
-def region_reasons(notes: Mapping[str, Any]) -> dict[int, str]:
-    """Why automatic regions came out empty, by label."""
-    return {int(label): str(why) for label, why in notes.get(REGION_REASONS, {}).items()}
-
-
-def region_names(notes: Mapping[str, Any]) -> dict[int, str]:
-    return {int(label): str(name) for label, name in notes.get(REGION_NAMES, {}).items()}
+def by_label(notes: Mapping[str, Any], key: str) -> dict[int, Any]:
+    return {int(label): value for label, value in notes.get(key, {}).items()}

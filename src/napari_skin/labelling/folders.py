@@ -89,7 +89,7 @@ def _pairs_under(root: Path, use_saved: bool) -> Iterator[Pair]:
         names = [f.name for f in files if is_photograph(f.name) and not is_output(Path(f))] if masks else []
         names = sorted(set(names) - twins(names).keys())
         drawn, generated = _masks_in(masks) if masks else ([], [])
-        matched, unedited = _match_masks(names, drawn), _match_masks(names, generated)
+        matched, unedited = match_masks(names, drawn), match_masks(names, generated)
         claims = Counter(mask for found in matched.values() for mask in found)
         for name in sorted({*names, *saved}):
             photograph, found = here / name, matched.get(name, [])
@@ -132,7 +132,9 @@ def _is_unedited(mask: Path) -> bool:
     return provenance_of(mask) in (Provenance.UNTOUCHED, Provenance.UNMARKED)
 
 
-def _match_masks(names: list[str], masks: list[Path]) -> dict[str, list[Path]]:
+def match_masks(
+    names: list[str], masks: list[Path], more_endings: tuple[str, ...] = ()
+) -> dict[str, list[Path]]:
     """Each photograph's masks: by its whole name or else its stem, and exactly or else in any case."""
     exact: dict[str, list[Path]] = {}
     loose: dict[str, list[Path]] = {}
@@ -141,7 +143,7 @@ def _match_masks(names: list[str], masks: list[Path]) -> dict[str, list[Path]]:
         loose.setdefault(_folded(file.stem), []).append(file)
 
     def masks_of(name: str) -> list[Path]:
-        stems = [stem + ending for stem in (name, Path(name).stem) for ending in _MASK_ENDINGS]
+        stems = [stem + ending for stem in (name, Path(name).stem) for ending in _MASK_ENDINGS + more_endings]
         tries = [exact.get(stem) for stem in stems] + [loose.get(_folded(stem)) for stem in stems]
         # What began as an output comes after every mask that was drawn from nothing.
         return min(filter(None, tries), key=lambda found: all(map(is_output, found)), default=[])

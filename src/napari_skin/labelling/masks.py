@@ -54,7 +54,7 @@ def read_mask(path: PathLike, photograph: PathLike | None = None) -> NDArray[np.
                     np.atleast_3d(np.asarray(PngImagePlugin.PngImageFile(file)))
                 )
         labels = _to_labels(pixels, _is_lossy(head))
-    return labels if photograph is None else _aligned(labels, path, stored.orientation, photograph)
+    return labels if photograph is None else aligned(labels, path, stored.orientation, photograph)
 
 
 def labels_from_mask(mask: ArrayLike) -> NDArray[np.uint8]:
@@ -174,7 +174,8 @@ def _has_class_numbers(present: Array) -> bool:
     return bool(len(small) and present[0] <= 1 and len(high[high != UNSURE]) <= 1)
 
 
-def _aligned(labels: Array, path: PathLike, own_turn: Orientation, photograph: PathLike) -> Array:
+def aligned(labels: Array, path: PathLike, own_turn: Orientation, photograph: PathLike) -> Array:
+    """A mask as it lies on its upright photograph."""
     with open_image_file(photograph) as stored:
         turn, upright = stored.orientation, stored.orientation.upright_shape(stored.shape)
     untagged = own_turn == Orientation() != turn

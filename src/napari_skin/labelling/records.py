@@ -29,6 +29,9 @@ from napari_skin.runtime.records import Frozen
 FORMAT_VERSION = 2
 LABELS, REGIONS, MASK, GREY = "labels", "regions", "mask", "grey"
 
+BOXES = " boxes"
+"""Ends the key of a note that holds lists of boxes by name. They turn with the photograph."""
+
 _RECORD_ENDING = ".labels.json"
 _LABELS_NAME = re.compile(r"(?P<photograph>.+?)(?:~\d+)?\.labels\.png", re.DOTALL)
 _LARGEST_RECORD = 16 << 20

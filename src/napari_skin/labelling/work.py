@@ -67,7 +67,11 @@ class SavedWork:
         every, clicked = [*reversed(self._older), found], self._source(LABELS) or found
         own["seeds"] = tuple(_moved(seed, clicked, signature.shape) for seed in clicked.record.seeds)
         own["parts"] = tuple(dict.fromkeys(part for each in every for part in each.record.parts))
-        own["notes"] = {key: note for each in every for key, note in each.record.notes.items()}
+        own["notes"] = {
+            key: _moved_boxes(note, each, signature.shape) if key.endswith(records.BOXES) else note
+            for each in every
+            for key, note in each.record.notes.items()
+        }
         return found.record.model_copy(update=own)
 
     @property
@@ -263,3 +267,14 @@ def _moved(seed: Seed, found: Candidate, shape: tuple[int, int]) -> Seed:
     position = np.add(turn.upright_point(seed.row, seed.column, before), 0.5)
     row, column = (position * shape / turn.upright_shape(before)).astype(int).tolist()
     return seed.model_copy(update={"row": row, "column": column})
+
+
+def _moved_boxes(note: Any, found: Candidate, shape: tuple[int, int]) -> Any:
+    turn, before = found.match.turn, found.record.shape
+    if turn == Orientation() and before == shape:
+        return note
+    zoom = np.tile(np.divide(shape, turn.upright_shape(before)), 2)
+    return {
+        name: [np.rint(zoom * turn.upright_box(box, before)).astype(int).tolist() for box in boxes]
+        for name, boxes in note.items()
+    }

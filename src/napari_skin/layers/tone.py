@@ -13,9 +13,7 @@ from napari_skin.colorimetry import srgb
 from napari_skin.defaults import DEFAULT_BY, By
 from napari_skin.errors import SkinError
 from napari_skin.labelling.classes import NOT_SKIN
-from napari_skin.labelling.corrections import (
-    region_reasons,
-)
+from napari_skin.labelling.corrections import REGION_FLAGS, REGION_REASONS, by_label
 from napari_skin.labelling.records import GREY
 from napari_skin.layers.autosave import saver_of
 from napari_skin.layers.labelling import is_skin_labelling
@@ -26,6 +24,7 @@ from napari_skin.layers.tone_regions import add_regions, names_of, region_finder
 from napari_skin.layers.work import warn_of, work_of
 from napari_skin.tone.measuring import Meter, as_table, blank_rows, measure_labels, with_leading
 from napari_skin.tone.palettes import PaletteLike
+from napari_skin.tone.regions import Regions
 from napari_skin.types import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -114,8 +113,7 @@ class LabelledPhoto:
     photo: Photo
     data: Any
     is_labelling: bool
-    reasons: dict[Plane, dict[int, str]]
-    """Why automatic regions came out empty, by label."""
+    notes: dict[Plane, dict[str, Any]]
     names: dict[Plane, dict[int, str]]
 
     @classmethod
@@ -136,12 +134,11 @@ class LabelledPhoto:
             if tuple(np.rint(own)) != photo.plane:
                 raise SkinError(f"{labels.name} lies on another plane.")
         notes = saver.notes if (saver := saver_of(labels)) else {}
-        reasons = {plane: region_reasons(note) for plane, note in notes.items()}
         return cls(
             photo,
             data,
             is_skin_labelling(labels),
-            reasons,
+            dict(notes),
             {plane: names_of(labels, plane) for plane in {*notes, photo.plane}},
         )
 
@@ -149,11 +146,14 @@ class LabelledPhoto:
         covers_stack = bool(self.photo.plane) and self.data.shape[:-2] in (self.photo.stack_shape, ())
         parts = []
         for number, photo in enumerate(self.photo.each_plane(all_planes and covers_stack, progress)):
-            drawn, reasons = photo.from_layer(self.data), self.reasons.get(photo.plane, {})
+            drawn, notes = photo.from_layer(self.data), self.notes.get(photo.plane, {})
             skin = drawn * (drawn != NOT_SKIN) if self.is_labelling else drawn
-            part = measure_labels(
-                photo.capture, skin, meter, reasons, self.names.get(photo.plane, self.names[self.photo.plane])
+            reasons, names = (
+                by_label(notes, REGION_REASONS),
+                self.names.get(photo.plane, self.names[self.photo.plane]),
             )
+            regions = Regions(skin, reasons=reasons, names=names, flags=by_label(notes, REGION_FLAGS))
+            part = measure_labels(photo.capture, regions, meter)
             if not len(part["label"]):
                 part = blank_rows({0: reasons.get(0, NOTHING_LABELLED)}, meter.palette)
             parts.append(with_leading(part, plane=number) if all_planes and covers_stack else part)

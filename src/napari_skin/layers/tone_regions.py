@@ -12,12 +12,12 @@ from napari_skin.calibration.calibration import Calibration
 from napari_skin.defaults import AUTOMATIC, By
 from napari_skin.errors import SkinError, check_number
 from napari_skin.labelling.corrections import (
-    REGION_KIND,
+    REGION_BOXES,
     REGION_NAMES,
+    REGION_NOTES,
     REGION_REASONS,
     Corrections,
-    region_names,
-    region_reasons,
+    by_label,
 )
 from napari_skin.labelling.records import REGIONS
 from napari_skin.layers.autosave import Autosaver, saver_of
@@ -75,8 +75,8 @@ def are_tone_regions(labels: Labels) -> bool:
 def names_of(labels: Labels, plane: Plane) -> dict[int, str]:
     """Regions that were found afresh have none, until that is undone."""
     if role_of(labels) != _ROLE or (saver := saver_of(labels)) is None:
-        return region_names(labels.metadata)
-    names = region_names(saver.notes.get(plane, {}))
+        return by_label(labels.metadata, REGION_NAMES)
+    names = by_label(saver.notes.get(plane, {}), REGION_NAMES)
     return names if names and saver.is_edited(plane) else {}
 
 
@@ -85,7 +85,12 @@ def regions_to_paint(viewer: ViewerModel, photo: Photo) -> Labels:
     saver = _saver(viewer, photo)
     if not saver.holds_work(photo.plane):
         saver.given(photo.plane, saved=False)
-    taken = [int(saver.upright(photo.plane).max()), *region_reasons(saver.notes.get(photo.plane, {}))]
+    notes = saver.notes.get(photo.plane, {})
+    taken = [
+        int(saver.upright(photo.plane).max()),
+        *by_label(notes, REGION_REASONS),
+        *by_label(notes, REGION_BOXES),
+    ]
     saver.layer.selected_label = max(taken) + 1
     take_up_brush(viewer, photo, saver.layer)
     return saver.layer
@@ -142,8 +147,7 @@ def add_regions(viewer: ViewerModel, photo: Photo, found: dict[Plane, Regions]) 
             else:
                 old[:] = new
             saver.given(plane, saved=False)
-        reasons = {str(label): why for label, why in regions.reasons.items()}
-        saver.notes[plane] = saver.notes.get(plane, {}) | {REGION_KIND: regions.kind, REGION_REASONS: reasons}
+        saver.notes[plane] = saver.notes.get(plane, {}) | regions.notes()
     layer.visible = True
     layer.refresh()
     return layer
@@ -155,9 +159,7 @@ def restore_regions(viewer: ViewerModel, photo: Photo, saved: Array) -> Labels:
         saver.upright(photo.plane)[:] = saved
         saver.given(photo.plane, saved=True)
     notes = saver.work.saved(photo).record.notes
-    saver.notes[photo.plane] = {
-        key: notes[key] for key in (REGION_KIND, REGION_REASONS, REGION_NAMES) if key in notes
-    }
+    saver.notes[photo.plane] = {key: notes[key] for key in REGION_NOTES if key in notes}
     saver.layer.metadata["work"] = EDITED_REGIONS
     saver.layer.refresh()
     return saver.layer

@@ -1,5 +1,6 @@
 """The eight EXIF orientations, as views between stored and upright arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,6 +36,14 @@ class Orientation:
     def upright_point(self, row: float, column: float, stored_shape: tuple[int, ...]) -> tuple[float, float]:
         """Pixel centres are whole numbers."""
         return self._mirrored(*((column, row) if self.swap else (row, column)), stored_shape)
+
+    def upright_box(self, box: Sequence[float], stored_shape: tuple[int, ...]) -> tuple[float, ...]:
+        """Of a (min_row, min_col, max_row, max_col), whose whole numbers are pixels' edges."""
+        ends = (
+            self.upright_point(row - 0.5, column - 0.5, stored_shape) for row, column in (box[:2], box[2:])
+        )
+        (top, bottom), (left, right) = map(sorted, zip(*ends, strict=True))
+        return top + 0.5, left + 0.5, bottom + 0.5, right + 0.5
 
     def stored_point(self, row: float, column: float, stored_shape: tuple[int, ...]) -> tuple[float, float]:
         row, column = self._mirrored(row, column, stored_shape)

@@ -6,5 +6,4 @@ from . import roc as roc
 from . import solid as solid
 from . import theme as theme
 from . import tone as tone
-from . import tone_report as tone_report
 from . import visits as visits

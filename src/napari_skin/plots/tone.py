@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from napari_skin.arrays import Array
 from napari_skin.plots.theme import FONT_SIZE, LIGHT, Theme, new_figure, style_axes
+from napari_skin.tone.scales import LIGHT_ABOVE, YELLOW_ABOVE, about_skin
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +17,8 @@ _MOST_NUMBERED, _MOST_DRAWN = 15, 5000
 
 def plot_tones(table: "pd.DataFrame", theme: Theme = LIGHT, *, selected: object = None) -> Figure:
     """Plot regions on a*-b*, and on lightness against hue. Bars span the interquartile range.
+
+    Lines part the four quadrants.
 
     Parameters
     ----------
@@ -47,8 +49,9 @@ def plot_tones(table: "pd.DataFrame", theme: Theme = LIGHT, *, selected: object 
         spread = {"xerr": rows["a_iqr"] / 2, "yerr": rows["b_iqr"] / 2}
         chroma.errorbar(a, b, **spread, fmt="none", ecolor=theme.text, elinewidth=0.6, alpha=0.6)
     _scatter(chroma, a, b, rows, theme, selected)
-    # Pinks lie on both sides of 0 degrees, and belong together.
-    _scatter(lightness, np.where(hue > 270, hue - 360, hue), rows["L"].to_numpy(), rows, theme, selected)
+    _scatter(lightness, about_skin(hue), rows["L"].to_numpy(), rows, theme, selected)
+    for draw, at in ((lightness.axhline, LIGHT_ABOVE), (lightness.axvline, YELLOW_ABOVE)):
+        draw(at, color=theme.text, linewidth=0.6, alpha=0.6)
     for axes, usual in ((chroma, [(0, 0), (30, 35)]), (lightness, [(20, 15), (90, 90)])):
         axes.update_datalim(usual)
         axes.autoscale_view()

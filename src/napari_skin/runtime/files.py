@@ -61,6 +61,18 @@ def write_text(path: PathLike, text: str) -> None:
     write_bytes(path, text.encode("utf-8", "backslashreplace"))
 
 
+def read_text(path: Path, longest: int) -> str:
+    """A user's text file, of at most ``longest`` bytes."""
+    try:
+        if (path := path.expanduser()).stat().st_size > longest:
+            raise SkinError(f"{path}: the file cannot pass {longest >> 20:,} MB.")
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise SkinError(f"{path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise SkinError(f"{path}: it is not UTF-8 text. Save it as UTF-8, or as CSV UTF-8.") from None
+
+
 def is_folder(path: Path) -> bool:
     """Unlike `Path.is_dir`, this does not raise where a folder on the way is forbidden."""
     return why_no_folder(path) is None

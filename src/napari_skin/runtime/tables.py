@@ -7,7 +7,7 @@ from napari_skin.types import BBOX_COLUMNS
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def encode_csv(table: "pd.DataFrame") -> bytes:
@@ -21,4 +21,4 @@ def encode_csv(table: "pd.DataFrame") -> bytes:
 
 def _as_text(cell: object) -> str:
     text = str(cell)
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text

@@ -22,9 +22,21 @@ from napari_skin.defaults import DEFAULT_BY, By
 from napari_skin.errors import SkinError, check_choice
 from napari_skin.photos.capture import Capture
 from napari_skin.photos.reading import ImageLike, as_capture
+from napari_skin.tone.flags import flag_texts, flags_of_regions
 from napari_skin.tone.palettes import Palette, PaletteLike, load_palette
 from napari_skin.tone.regions import Regions, find_regions
-from napari_skin.tone.scales import hue_angle, ita, ita_class, monk_lab, nearest_swatch, skin_indices
+from napari_skin.tone.scales import (
+    camera_error,
+    hue_angle,
+    ita,
+    ita_class,
+    ita_interval,
+    monk_lab,
+    nearest_swatch,
+    patch_error,
+    quadrant,
+    skin_indices,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,7 +93,8 @@ def measure(
     -------
     DataFrame
         A row for each label: ``label``, ``pixels``, the medians ``L``, ``a`` and ``b`` with their interquartile
-        ranges, ``chroma``, ``hue`` and ``ita`` in degrees, ``monk`` (1 to 10) and more. A value that cannot be
+        ranges, ``chroma``, ``hue`` and ``ita`` in degrees, ``monk`` (1 to 10) and more. ``ita_low`` and
+        ``ita_high`` bound the ITA, and ``flags`` says why a row is doubtful. A value that cannot be
         given is NaN, and ``reason`` says why. If no region is found, one row with label 0 says so.
 
     Examples
@@ -101,7 +114,7 @@ def measure(
             regions = find_regions(capture, by, calibration=meter.calibration)
             part = measure_regions(capture, replace(regions, names=dict(names or {})), meter)
         else:
-            part = measure_labels(capture, drawn, meter, names=names)
+            part = measure_labels(capture, Regions(drawn, names=dict(names or {})), meter)
         parts.append(with_leading(part, plane=number) if plane else part)
     return as_table(parts)
 
@@ -109,42 +122,46 @@ def measure(
 def measure_regions(capture: Capture, regions: Regions, meter: Meter) -> Columns:
     if 0 in regions.reasons:
         return blank_rows(regions.reasons, meter.palette)
-    return measure_labels(capture, regions.labels, meter, regions.reasons, regions.names)
+    return measure_labels(capture, regions, meter)
 
 
-def measure_labels(
-    capture: Capture,
-    labels: Array,
-    meter: Meter,
-    reasons: Mapping[int, str] | None = None,
-    names: Mapping[int, str] | None = None,
-) -> Columns:
-    """`measure` for one picture. A label with one of the ``reasons`` has a row even if it has no pixels."""
+def measure_labels(capture: Capture, regions: Regions, meter: Meter) -> Columns:
+    """`measure` for one picture. A label with a reason has a row even if it has no pixels."""
+    labels, (palette, calibration) = regions.labels, meter
     if labels.dtype.kind not in "biuf":
         raise SkinError(f"The labels must be numbers, not {labels.dtype}.")
     if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
         raise SkinError(
             "The labels must be whole numbers. To measure a probability, pass probability >= 0.5."
         )
-    palette, calibration = meter
-    seen = capture if calibration is None else calibration.adopt(capture)
-    is_plain = calibration is None and capture.is_plain
-    summary = (
-        summarise(capture.srgb, labels)
-        if is_plain
-        else summarise(seen.pixels, labels, partial(_read, seen, calibration))
-    )
+    summary = _summary(capture, regions, calibration)
     columns = _columns(summary, _colourless(capture.srgb, summary), meter)
-    if absent := {
-        label: why for label, why in (reasons or {}).items() if label and label not in summary.labels
-    }:
+    lab = np.column_stack([columns[name] for name in "Lab"])
+    raised = flags_of_regions(summary, lab, capture.srgb, labels, calibrated=calibration is not None)
+    measured = set(summary.labels.tolist()) if regions.reasons else set()
+    if absent := {label: why for label, why in regions.reasons.items() if label and label not in measured}:
         more = blank_rows(absent, palette)
         order = np.argsort(np.concatenate([columns["label"], more["label"]]))
         columns = {name: np.concatenate([column, more[name]])[order] for name, column in columns.items()}
-    columns["flags"][:] = " ".join(capture.doubts)
-    if names:
-        columns["name"][:] = [str(names.get(label, "")) for label in columns["label"].tolist()]
+        raised = {flag: np.pad(column, (0, len(absent)))[order] for flag, column in raised.items()}
+    rows = columns["label"].tolist()
+    columns["flags"][:] = flag_texts(raised, (regions.flags.get(label, "") for label in rows), capture.doubts)
+    columns["name"][:] = [str(regions.names.get(label, "")) for label in rows]
     return columns
+
+
+def _summary(capture: Capture, regions: Regions, calibration: Calibration | None) -> Summary:
+    if calibration is None and capture.is_plain:
+        pixels, of = capture.srgb, summarise
+    else:
+        seen = capture if calibration is None else calibration.adopt(capture)
+        pixels, of = seen.pixels, partial(summarise, read=partial(_read, seen, calibration))
+    parts = [
+        of(pixels[piece.window], piece.mask)._replace(labels=np.array([label]))
+        for label, piece in sorted(regions.pieces.items())
+        if piece.mask.any()
+    ]
+    return Summary(*map(np.concatenate, zip(*parts, strict=True))) if parts else of(pixels, regions.labels)
 
 
 def _read(capture: Capture, calibration: Calibration | None, pixels: Array) -> Reading:
@@ -203,6 +220,7 @@ def _columns(summary: Summary, colourless: Array, meter: Meter) -> Columns:
         return column
 
     angle = ita(lab).round(_DECIMALS)
+    low, high = ita_interval(lab, np.hypot(camera_error(lab), patch_error(spread, summary.pixels)))
     monk, to_monk = nearest_swatch(lab[known], monk_lab())
     columns = {
         "label": summary.labels.astype(np.uint64 if summary.labels.dtype == np.uint64 else np.int64),
@@ -230,5 +248,8 @@ def _columns(summary: Summary, colourless: Array, meter: Meter) -> Columns:
         "calibration_error": np.full(len(lab), calibration.error if calibration else np.nan),
         "flags": np.full(len(lab), "", object),
         "name": np.full(len(lab), "", object),
+        "ita_low": low,
+        "ita_high": high,
+        "quadrant": quadrant(lab[:, 0], hue_angle(lab).round(_DECIMALS)).astype(object),
     }
     return {name: c.round(_DECIMALS) if c.dtype.kind == "f" else c for name, c in columns.items()}

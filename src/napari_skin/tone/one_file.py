@@ -1,13 +1,13 @@
 """Measuring one file, here or on a cluster."""
 
-import zlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from napari_skin.arrays import Array
+from napari_skin.annotations.annotation import Annotation
 from napari_skin.calibration.calibration import Calibration
 from napari_skin.calibration.references import Reference
 from napari_skin.calibration.sittings import own_calibration
@@ -19,32 +19,23 @@ from napari_skin.photos.capture import Capture
 from napari_skin.photos.metadata import Shot
 from napari_skin.photos.outputs import WriteReport, write_outputs
 from napari_skin.photos.reading import read_capture
-from napari_skin.photos.resizing import resized_map, shrink
 from napari_skin.photos.walking import PhotoFile
-from napari_skin.photos.writing import encode_jpeg, encode_picture
-from napari_skin.tone.measuring import Columns, Meter, blank_rows, measure_regions, with_leading
+from napari_skin.photos.writing import encode_picture
+from napari_skin.tone.annotated import annotated_regions
+from napari_skin.tone.crops import RowCrop, crop_of
+from napari_skin.tone.measuring import Columns, Meter, blank_rows, measure_regions
 from napari_skin.tone.palettes import Palette
-from napari_skin.tone.regions import find_regions, slices
-from napari_skin.types import BBOX_COLUMNS, BBox
+from napari_skin.tone.regions import find_regions
+from napari_skin.tone.verdicts import NO_REGION, REJECTED, REJECTED_REASON, verdicts_on
+from napari_skin.types import BBOX_COLUMNS
 
-_TINT = np.array([0, 108, 121], np.uint8)
-_CROP_SIDE, _CROP_MARGIN = 128, 0.15
-
-
-class ExampleCrop(NamedTuple):
-    rank: int
-    """A hash, by which the examples are a fair sample that does not depend on the order of work."""
-    file: str
-    label: int
-    ita: float
-    crop: bytes
-    """A JPEG."""
-    measured: bytes
-    """The same, with the measured pixels tinted."""
+Rows = dict[str, list[Any]]
+"""A part of the table, by column."""
 
 
 class FileTask(NamedTuple):
     file: PhotoFile
+    annotations: tuple[Annotation, ...]
     calibration: Calibration | None
     seeks_own: bool
 
@@ -52,12 +43,19 @@ class FileTask(NamedTuple):
         return str(self.file)
 
 
-class MeasuredFile(NamedTuple):
-    columns: Columns
-    examples: dict[int, ExampleCrop]
-    written: WriteReport
-    remarks: list[str]
-    own_calibration: tuple[Shot, Calibration] | None = None
+@dataclass
+class MeasuredFile:
+    rows: Rows
+    crops: dict[int, RowCrop] = field(default_factory=dict)
+    """By label."""
+    shape: tuple[int, ...] = ()
+    remarks: list[str] = field(default_factory=list)
+    calibration: Calibration | None = None
+    has_own_calibration: bool = False
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Those of its regions, for when they are edited."""
+    written: WriteReport = field(default_factory=WriteReport)
+    fault: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,69 +67,109 @@ class FileMeter:
     overwrite: bool
     use_work: bool
 
-    def __call__(self, task: FileTask) -> MeasuredFile | Capture:
-        """A photograph that waits for a calibration gives its capture, without the pixels."""
-        capture, file = read_capture(task.file.path), task.file.name.as_posix()
-        work = SavedWork.if_any(task.file.path, capture.srgb) if self.use_work else None
+    def __call__(self, task: FileTask) -> MeasuredFile | None:
+        """None for a photograph that waits for a calibration."""
+        capture = read_capture(task.file.path)
+        return self.measure(
+            task, capture, SavedWork.if_any(task.file.path, capture.srgb) if self.use_work else None
+        )
+
+    def measure(self, task: FileTask, capture: Capture, work: SavedWork | None) -> MeasuredFile | None:
         try:
             own = own_calibration(capture, work, self.references) if task.seeks_own else None
             if calibration := own or task.calibration:
                 calibration.adopt(capture)
         except SkinError as error:
-            return MeasuredFile(
-                unmeasured(file, str(error), self.palette, capture.shot), {}, WriteReport(), []
-            )
+            return MeasuredFile(self.unmeasured(task, str(error), capture.shot))
         if task.seeks_own and calibration is None:
-            return replace(capture, pixels=capture.pixels[:1, :1].copy())
+            return None
         corrections, remarks = saved_corrections(work, regions=True)
-        regions = find_regions(capture, self.by, corrections, calibration)
+        ids = None
+        if task.annotations:
+            regions, ids = annotated_regions(
+                capture, task.file.path, task.annotations, self.by, corrections, calibration
+            )
+        else:
+            regions = find_regions(capture, self.by, corrections, calibration)
         columns = measure_regions(capture, regions, Meter(self.palette, calibration))
-        written = WriteReport()
-        if self.masks is not None:
-            path = task.file.output(self.masks, "regions.png")
-            written = write_outputs({path: encode_picture(path, regions.labels)}, overwrite=self.overwrite)
-        examples = {}
-        for row in np.flatnonzero(columns["reason"] == "").tolist():
-            label = int(columns["label"][row])
-            rank = zlib.crc32(f"{label} {file}".encode(errors="replace"))
-            box = regions.boxes[label - 1] or (0, 0, capture.shape[0], capture.shape[1])
-            crops = _crops(capture, calibration, regions.labels, label, box)
-            examples[row] = ExampleCrop(rank, file, label, float(columns["ita"][row]), *crops)
-        columns = _of_file(columns, file, regions.kind, regions.boxes, regions.work, capture.shot)
-        return MeasuredFile(columns, examples, written, remarks, (capture.shot, own) if own else None)
-
-
-def unmeasured(file: str, reason: str, palette: Palette | None, shot: Shot | None = None) -> Columns:
-    return _of_file(blank_rows({0: reason}, palette), file, "", (), "", shot)
-
-
-def _of_file(
-    columns: Columns, file: str, kind: str, boxes: tuple[BBox | None, ...], work: str, shot: Shot | None
-) -> Columns:
-    corners = np.array([box or (np.nan,) * 4 for box in (None, *boxes)], float)[columns["label"]]
-    texts = {"work": work, "captured": str(shot.time) if shot and shot.time else ""}
-    after = dict(zip(BBOX_COLUMNS, corners.T, strict=True))
-    after |= {name: np.full(len(corners), text, object) for name, text in texts.items()}
-    # Later columns come last, so that those of earlier releases keep their places.
-    last = {name: columns[name] for name in list(columns)[list(columns).index("reason") + 1 :]}
-    first = {name: column for name, column in columns.items() if name not in last}
-    return with_leading(first, file=file, region=kind if boxes else "") | after | last
-
-
-def _crops(
-    capture: Capture, calibration: Calibration | None, labels: Array, label: int, box: BBox
-) -> tuple[bytes, bytes]:
-    top, left, bottom, right = box
-    reach = round(max(bottom - top, right - left) * (0.5 + _CROP_MARGIN))
-    row, column = (top + bottom) // 2, (left + right) // 2
-    window = slices((max(row - reach, 0), max(column - reach, 0), row + reach, column + reach))
-    picture = capture.srgb[window]
-    if calibration is not None:
-        picture = calibration.render(
-            calibration.adopt(replace(capture, pixels=capture.pixels[window])), np.uint8
+        if ids is not None:
+            order = np.searchsorted(columns["label"], list(ids))
+            columns = {name: column[order] for name, column in columns.items()}
+        labels, whole = columns["label"].tolist(), (0, 0, capture.shape[0], capture.shape[1])
+        boxes = [regions.boxes[label - 1] if label else None for label in labels]
+        crops = {
+            label: crop_of(capture, calibration, box or whole, regions.pieces.get(label))
+            for label, box in zip(labels, boxes, strict=True)
+            if box or not label
+        }
+        rows = rows_of(
+            columns, task.file.name.as_posix(), None if ids is None else list(ids.values()), capture.shot
         )
-    crop = shrink(picture, _CROP_SIDE)
-    if crop.shape[2] == 4:  # what transparency hides must not come back in a JPEG
-        crop = np.where(crop[..., 3:] == 255, crop[..., :3], np.uint8(255))
-    inside = resized_map(labels[window], crop.shape) == label
-    return encode_jpeg(crop, 80), encode_jpeg(np.where(inside[..., None], crop // 2 + _TINT, crop), 80)
+        rows["region"] = [regions.kinds.get(label, regions.kind) if label else "" for label in labels]
+        rows["work"] = [regions.work] * len(labels)
+        rows.update(
+            zip(
+                BBOX_COLUMNS, np.array([box or (np.nan,) * 4 for box in boxes], float).T.tolist(), strict=True
+            )
+        )
+        self._judge(
+            rows,
+            [box or ((0,) * 4 if label else NO_REGION) for label, box in zip(labels, boxes, strict=True)],
+            corrections.notes,
+        )
+        result = MeasuredFile(
+            rows, crops, capture.shape[:2], remarks, calibration, own is not None, regions.notes()
+        )
+        if self.masks is not None:
+            path = self.mask_path(task.file)
+            result.written = write_outputs(
+                {path: encode_picture(path, regions.labels)}, overwrite=self.overwrite
+            )
+        return result
+
+    def mask_path(self, file: PhotoFile) -> Path:
+        return file.output(self.masks or "", "regions.png")
+
+    def unmeasured(self, task: FileTask, reason: str, shot: Shot | None = None) -> Rows:
+        """A row for the file, or for each of its annotations."""
+        ids = [annotation.id for annotation in task.annotations] or None
+        return blank_table(
+            [(task.file.name.as_posix(), reason)] * max(len(task.annotations), 1), ids, self.palette, shot
+        )
+
+    def _judge(self, rows: Rows, boxes: list[Any], notes: Mapping[str, Any]) -> None:
+        """A rejected row loses its numbers, so that no mean of a column takes them in."""
+        rows["verdict"] = verdicts_on(boxes, notes)
+        if rejected := [at for at, verdict in enumerate(rows["verdict"]) if verdict == REJECTED]:
+            for name, blank in blank_rows({0: REJECTED_REASON}, self.palette).items():
+                for at in rejected if name not in ("label", "name", "flags") else ():
+                    rows[name][at] = blank.tolist()[0]
+
+
+def blank_table(
+    reasons: list[tuple[str, str]], ids: list[str] | None, palette: Palette | None, shot: Shot | None = None
+) -> Rows:
+    """A row for each file and reason."""
+    blank = rows_of(blank_rows({0: ""}, palette), "", None if ids is None else [""], shot)
+    rows = {name: column * len(reasons) for name, column in blank.items()}
+    rows["file"], rows["reason"] = [file for file, _ in reasons], [reason for _, reason in reasons]
+    return rows if ids is None else rows | {"id": ids}
+
+
+def rows_of(columns: Columns, file: str, ids: list[str] | None, shot: Shot | None) -> Rows:
+    """Later columns come last, so that those of earlier releases keep their places."""
+    count, names = len(columns["label"]), list(columns)
+    end = names.index("reason") + 1
+    first, last = ({name: columns[name].tolist() for name in part} for part in (names[:end], names[end:]))
+    captured = str(shot.time) if shot and shot.time else ""
+    return {
+        "file": [file] * count,
+        **({} if ids is None else {"id": ids}),
+        "region": [""] * count,
+        **first,
+        **{name: [np.nan] * count for name in BBOX_COLUMNS},
+        "work": [""] * count,
+        "captured": [captured] * count,
+        **last,
+        "verdict": [""] * count,
+    }

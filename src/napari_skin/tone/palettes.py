@@ -14,6 +14,7 @@ import numpy as np
 from napari_skin.arrays import Doubles
 from napari_skin.colorimetry import srgb
 from napari_skin.errors import SkinError
+from napari_skin.runtime.files import read_text
 from napari_skin.tone.scales import lab_of_hex
 from napari_skin.types import PathLike
 
@@ -67,8 +68,9 @@ def load_palette(palette: PaletteLike) -> Palette:
     if isinstance(palette, Palette):
         return palette
     if isinstance(palette, str | os.PathLike):
+        text = read_text(Path(palette), _LONGEST_FILE)
         try:
-            return _palette(_parse(_read(Path(palette).expanduser())))
+            return _palette(_parse(text))
         except SkinError as error:
             raise SkinError(f"{palette}: {error}") from None
     if not hasattr(palette, "__iter__"):
@@ -92,19 +94,6 @@ def _palette(swatches: list[tuple[str, str]]) -> Palette:
         name if uses[name] == 1 else f"{name} #{code}" for name, code in zip(names, codes, strict=True)
     )
     return Palette(tuple(distinct), codes)
-
-
-def _read(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_LONGEST_FILE + 1)
-    except OSError as error:
-        raise SkinError(f"{error.strerror}.") from None
-    except UnicodeError:
-        raise SkinError("the palette is not UTF-8 text. Save it as UTF-8, or as CSV UTF-8.") from None
-    if len(text) > _LONGEST_FILE:
-        raise SkinError("a palette file cannot pass 1 MB.")
-    return text
 
 
 def _parse(text: str) -> list[tuple[str, str]]:

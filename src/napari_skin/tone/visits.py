@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from napari_skin.errors import SkinError
-from napari_skin.tone.files import Measurements
+from napari_skin.tone.run import Measurements
 
 if TYPE_CHECKING:
     import pandas as pd

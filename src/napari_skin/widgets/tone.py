@@ -13,7 +13,6 @@ from qtpy.QtWidgets import QSizePolicy, QTabWidget
 from superqt.utils import qdebounced
 
 import napari_skin as ns
-from napari_skin import plots
 from napari_skin.errors import SkinError
 from napari_skin.labelling.records import REGIONS
 from napari_skin.layers.autosave import save_all, savers
@@ -289,10 +288,9 @@ class ToneWidget(Panel):
         def write(progress: Progress) -> tuple[Path, int]:
             assert folder is not None
             assert path is not None
-            plots.tone_report.report_paths(path, overwrite="table")
             save_all(savers_now)
-            measured = ns.measure_files(folder, **options, progress=progress)
-            return ns.write_tone_report(measured, path, overwrite="table"), len(measured.faults)
+            measured = ns.audit(folder, path, overwrite="table", progress=progress, **options)
+            return path.with_suffix(".html"), len(measured.faults)
 
         if path:
             self.run(write, self._show_report, doing="Measuring the folder", lane="report")

@@ -1,0 +1,1 @@
+"""What a data set already says of its photographs: boxes, masks, groups and scores."""

@@ -1,0 +1,1 @@
+"""Auditing a data set: statistics, the report, and the review of its rows."""
