@@ -24,6 +24,7 @@ from .labelling.masks import read_mask as read_mask
 from .layers.calibration import show_calibration as show_calibration
 from .layers.comparison import compare_models as compare_models
 from .layers.comparison import end_comparison as end_comparison
+from .layers.errors import show_errors as show_errors
 from .layers.labelling import skin_labels as skin_labels
 from .layers.labelling_seeds import label_region as label_region
 from .layers.labelling_seeds import save_labels as save_labels
@@ -34,6 +35,7 @@ from .layers.probability import show_probability as show_probability
 from .layers.registry import add_model as add_model
 from .layers.restoring import attach_work as attach_work
 from .layers.retrieval import open_hit as open_hit
+from .layers.review import show_row as show_row
 from .layers.segments import label_segment as label_segment
 from .layers.segments import show_faces as show_faces
 from .layers.segments import show_segments as show_segments

@@ -24,6 +24,9 @@ contributions:
     - id: napari-skin.tone
       title: Measure skin tone
       python_name: napari_skin.widgets.tone:ToneWidget
+    - id: napari-skin.audit
+      title: Audit a data set
+      python_name: napari_skin.widgets.audit:AuditWidget
     - id: napari-skin.open
       title: Open photographs…
       python_name: napari_skin.widgets.launch:open_photographs
@@ -46,6 +49,7 @@ contributions:
     - { command: napari-skin.segments, display_name: Segments and faces, tabify: true }
     - { command: napari-skin.find, display_name: Find faces, tabify: true }
     - { command: napari-skin.tone, display_name: Measure skin tone, tabify: true }
+    - { command: napari-skin.audit, display_name: Audit a data set, tabify: true }
   readers:
     - command: napari-skin.read
       filename_patterns:
@@ -71,3 +75,4 @@ contributions:
       - command: napari-skin.find
     napari/layers/measure:
       - command: napari-skin.tone
+      - command: napari-skin.audit

@@ -1,6 +1,7 @@
 """A region as a small mask and its place, which costs what the region does and not what the picture does."""
 
 import zlib
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -78,3 +79,9 @@ class Piece(NamedTuple):
         top, left, bottom, right = np.frombuffer(packed[:16], "<i4").tolist()
         bits, shape = np.frombuffer(zlib.decompress(packed[16:]), np.uint8), (bottom - top, right - left)
         return cls(top, left, np.unpackbits(bits, count=shape[0] * shape[1]).view(np.bool_).reshape(shape))
+
+
+def paint_pieces(labels: Array, pieces: Mapping[int, Piece]) -> None:
+    """Where pieces overlap, the smaller shows."""
+    for label, piece in sorted(pieces.items(), key=lambda item: -item[1].mask.size):
+        labels[piece.window][piece.mask] = label

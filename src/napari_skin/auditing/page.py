@@ -100,7 +100,7 @@ def _axis(levels: list[dict[str, Any]], around_zero: bool) -> dict[str, Any]:
     ends = [end for level in levels for row in level.values() for end in (row.value, row.low, row.high)]
     low, high = np.nanmin(ends + [0] * around_zero), np.nanmax(ends + [0] * around_zero)
     span = high - low or abs(high) or 1
-    decimals = max(0, 2 - int(np.floor(np.log10(span))) - (span >= 1))
+    decimals = 2 - int(np.floor(np.log10(span * 2)))
     return {
         "start": low - span / 20,
         "span": 1.1 * span,

@@ -2,7 +2,8 @@
 
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -44,6 +45,11 @@ class Review:
         self._pending: dict[str, dict[BBox, Verdict]] = {}
         self._marking, self._saving = threading.Lock(), threading.Lock()
         self._is_written = True
+        self._listeners: dict[str, Callable[[], object]] = {}
+        self.on_edit: Callable[[], object] = lambda: None
+        """Called, on the saving thread, when there is an edit for `save` to take in."""
+        self.flush: Callable[[], object] = lambda: None
+        """Saves the edits that are still only in open layers."""
         self._load()
 
     def _load(self) -> None:
@@ -75,9 +81,9 @@ class Review:
         row: dict[str, Any] = dict(zip(table.columns, table.iloc[places[key]].tolist(), strict=True))
         return row | {"verdict": self._pending.get(key[0], {}).get(box_of(row), row["verdict"])}
 
-    def keys_of(self, file: str) -> list[RowKey]:
-        table = self.table
-        return [(file, label) for label in table.loc[table["file"] == file, "label"].tolist()]
+    def keys_of(self, *files: str) -> list[RowKey]:
+        rows = (table := self.table)[table["file"].isin(files)]
+        return list(zip(rows["file"].tolist(), rows["label"].tolist(), strict=True))
 
     def queue(self, shown: Shown = "all") -> list[RowKey]:
         """The rows that have a picture: the most doubtful first, and those with a verdict last."""
@@ -125,17 +131,19 @@ class Review:
             with self._marking:
                 self._pending[key[0]] = self._pending.get(key[0], {}) | {box_of(row): verdict}
 
-    def touch(self, file: str) -> None:
-        """Have `save` measure a photograph again."""
+    def follow(self, file: str, listeners: list[Callable[[], object]]) -> None:
+        """Join the ``listeners`` that hear when a photograph's edits are saved."""
+        if (listener := self._listeners.setdefault(file, partial(self._touch, file))) not in listeners:
+            listeners.append(listener)
+
+    def _touch(self, file: str) -> None:
         with self._marking:
             self._pending[file] = dict(self._pending.get(file, {}))
-
-    @property
-    def is_saved(self) -> bool:
-        return self._is_written and not self._pending
+        self.on_edit()
 
     def save(self) -> list[str]:
         """Take in the verdicts and edits so far, and write the table and the report. Return the files that changed."""
+        self.flush()
         with self._saving:
             parts, faults, pending = {}, [], dict(self._pending)
             for file, verdicts in pending.items():
@@ -182,6 +190,7 @@ class Review:
         return details
 
     def write_coco(self, path: PathLike, *, overwrite: bool = False) -> None:
+        self.save()
         write_output(path, encode_coco(self.table, self.results), overwrite=overwrite)
 
     def __repr__(self) -> str:

@@ -30,7 +30,7 @@ def evaluate(
     folds: Annotated[int, typer.Option(min=2, max=MOST_FOLDS, help=HELP["folds"])] = FOLDS,
     overwrite: Overwrite = False,
 ) -> None:
-    """Score models on labelled photographs, and write scores.csv and roc.png."""
+    """Score models on labelled photographs, and write scores.csv, photographs.csv and roc.png."""
     from napari_skin.detection.detectors import load_detector
     from napari_skin.photos.outputs import check_output, write_output
     from napari_skin.plots.roc import plot_roc
@@ -39,9 +39,9 @@ def evaluate(
     from napari_skin.training import evaluation
     from napari_skin.training.sources import as_pairs, naming_faults
 
-    table, plot = out / "scores.csv", out / "roc.png"
+    table, each, plot = out / "scores.csv", out / "photographs.csv", out / "roc.png"
     with wrong_call():
-        for path in (table, plot):
+        for path in (table, each, plot):
             check_output(path, overwrite=overwrite)
         models, pairs = [load_detector(name) for name in model or EVALUATED_MODELS], as_pairs(folders)
     faults: list[str] = []
@@ -57,7 +57,8 @@ def evaluate(
     _print_scores(result)
     write_output(plot, encode_figure(plot, plot_roc(result)), overwrite=overwrite)
     write_output(table, encode_csv(result.table()), overwrite=overwrite)
-    say(f"Wrote scores.csv and roc.png in {out}")
+    write_output(each, encode_csv(result.by_photograph()), overwrite=overwrite)
+    say(f"Wrote scores.csv and roc.png in {out}, and each photograph's F1 in photographs.csv.")
     finish(faults)
 
 

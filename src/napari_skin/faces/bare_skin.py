@@ -49,22 +49,9 @@ class BareSkin:
     """Whether too few are for a tone."""
     cheeks: Array
     shown: Array
-    """Which cells are skin, in any light."""
-    greens: Floats
-    """Every cell's."""
-
-    @property
-    def cheek_share(self) -> float:
-        return float((self.shown & self.cheeks).sum() / max(self.cheeks.sum(), 1))
-
-    @property
-    def stops_between_cheeks(self) -> float:
-        """How much more light one gets than the other."""
-        seen, is_left = self.shown & self.cheeks, CELLS.imag < self.landmarks[2].imag
-        sides = [self.greens[seen & side] for side in (is_left, ~is_left)]
-        if min(map(len, sides)) < _LEAST_BARE_SHARE * seen.sum() or not seen.any():
-            return 0.0
-        return float(np.ptp(np.log2(srgb.decode([np.median(side) for side in sides]) + 0.002)))
+    """Which cells have the hue of the face's skin, in any light."""
+    reds: Array
+    """Every cell's level."""
 
     @property
     def unit(self) -> complex:
@@ -99,9 +86,12 @@ def bare_skin(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None)
         surest |= surest.sum() < _LEAST_BARE_SHARE * cheeks.sum()
         offsets = ratios - _medians(ratios[:, surest])
         offsets /= np.maximum(1.4826 * _medians(np.abs(offsets[:, surest])), _LEAST_DEVIATION)
+        shown[bare] = (np.abs(offsets[1:]) <= _USUAL_DEVIATIONS).all(axis=0)
         bare[bare] = (np.abs(offsets) <= _USUAL_DEVIATIONS).all(axis=0) & (offsets[0] <= _SHEEN_DEVIATIONS)
     is_covered = bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum())
-    return BareSkin(grid, own, colours[:, bare], bare, is_covered, cheeks, shown, colours[1].copy())
+    return BareSkin(
+        grid, own, colours[:, bare], bare, is_covered, cheeks, shown, (colours[0] * 255).astype(np.uint8)
+    )
 
 
 def _cheeks_and_forehead(landmarks: Array) -> tuple[Array, Array]:

@@ -99,6 +99,14 @@ def pairs_of(viewer: ViewerModel, layers: Iterable[LayerPair] | None = None) -> 
     return pairs
 
 
+def photo_of_pair(pair: Pair | None) -> Photo | None:
+    """If it is one of `pairs_of`."""
+    if pair is None or not isinstance(pair.read, partial) or pair.read.func is not _read:
+        return None
+    photo: Photo = pair.read.args[0].at_plane(pair.read.args[1])
+    return photo
+
+
 def _read(photo: Photo, plane: tuple[int, ...], data: Any, name: str) -> tuple[Any, Any]:
     here = photo.at_plane(plane)  # a fresh one, so that its pixels go when the caller is done
     try:

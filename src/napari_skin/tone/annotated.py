@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_skin.annotations.annotation import Annotation
-from napari_skin.annotations.pieces import overlaps
+from napari_skin.annotations.pieces import overlaps, paint_pieces
 from napari_skin.annotations.placing import Placed, place
 from napari_skin.calibration.calibration import Calibration
 from napari_skin.defaults import By
@@ -59,9 +59,7 @@ def annotated_regions(
 
 def _as_regions(found: dict[int, Found], shape: tuple[int, ...]) -> Regions:
     pieces = {label: each.piece for label, each in found.items() if each.piece and each.piece.mask.any()}
-    labels = np.zeros(shape, np.uint16)
-    for label, piece in sorted(pieces.items(), key=lambda item: -item[1].mask.size):
-        labels[piece.window][piece.mask] = label
+    paint_pieces(labels := np.zeros(shape, np.uint16), pieces)
     return Regions(
         labels,
         boxes=tuple(found[label].box if label in found else None for label in range(1, max(found) + 1)),

@@ -14,19 +14,21 @@ from napari_skin.colorimetry.pixels import to_uint8
 from napari_skin.colorimetry.ratios import log_ratios, skin_hue_margin
 
 _WHOLE_SIDE, _NEAR_SIDE = 64, 24  # samples
-_REGIONS_AT_A_TIME, _MOST_JUDGED_APART, _LOCATING_SAMPLES = 256, 1024, 100_000
-_OWN, _NEAR = 1.1, 3.0  # roots of a region's area: its face, and its surroundings
-_SAME_RATIOS, _SHEEN = 0.35, 1.5  # stops; what is brighter than that shows the light, not the skin
+_MOST_JUDGED_APART, _LOCATING_SAMPLES = 2048, 100_000
+_OWN, _NEAR = 1.3, 3.0  # roots of a region's area: its face, and its surroundings
+_SAME_RATIOS, _SHEEN = 0.45, 1.5  # stops; what is brighter than that shows the light, not the skin
 _LEAST_SCENE = 0.1
+# Levels between a region's halves. In stops, cameras' curves would deepen the shade on dark skin.
+_UNEVEN, _UNEVEN_DOWNWARDS = 54, 75  # good light, too, comes from above
 
 # Levels of a pixel's brightest channel.
 _DIM, _DIM_IF_PLAIN, _BLOWN, _WASHED_OUT = 176, 100, 250, 110
 _SHADE, _FEWEST_SHADES = 10, 7  # a plain backdrop may be of any grey, so it says less
 _HIGHLIGHTS, _SHADOWS, _MOSTLY_BLOWN = 0.97, 0.03, 0.25
 
-_BRIGHTEST, _NEUTRALS = 0.8, 0.05
-_CAST, _NOT_NEUTRAL = 0.7, 0.45  # stops between the strongest and the weakest channel
-_OF_THE_CAST, _NEARLY_SKIN = 0.7, -0.06  # bright things are seldom quite grey, so they overstate it
+_BRIGHTEST, _NEUTRALS = 0.8, 0.1
+_CAST = 0.55  # stops between the strongest and the weakest channel
+_NEARLY_SKIN = -0.08
 
 _STOPS = np.log2(srgb.decode(np.arange(256) / 255) + 0.002).astype(np.float32)
 
@@ -37,6 +39,7 @@ class Light(NamedTuple):
     dim: Array
     washed_out: Array
     cast: Array
+    uneven: Array
 
 
 def light_on(picture: Array, labels: Array, names: Array, pixels: Array, colours: Doubles) -> Light:
@@ -46,13 +49,39 @@ def light_on(picture: Array, labels: Array, names: Array, pixels: Array, colours
     free &= ~_is_like(levels, np.average(skins, axis=0, weights=pixels)[None])
     whole = _Exposure.of(levels, free)
     dim, washed_out = (np.repeat(each, len(names)) for each in (whole.is_dim, whole.is_washed_out))
-    if free.mean() >= _LEAST_SCENE and len(names) <= _MOST_JUDGED_APART:
+    uneven, has_scene = np.zeros(len(names), np.bool_), free.mean() >= _LEAST_SCENE
+    if len(names) <= _MOST_JUDGED_APART:
         centres = _centres(labels, names)
         placed = np.flatnonzero(~np.isnan(centres[:, 0]))
-        for some in np.split(placed, range(_REGIONS_AT_A_TIME, len(placed), _REGIONS_AT_A_TIME)):
-            near = _surroundings(picture, labels, centres[some], np.sqrt(pixels[some, None]), skins[some])
-            dim[some] |= near.is_dim & near.is_varied
-    return Light(dim, washed_out, _is_cast(levels[free], skins) & (free.mean() >= _LEAST_SCENE))
+        centres, sides = centres[placed], np.sqrt(pixels[placed, None])
+        uneven[placed] = _is_uneven(picture, labels, names[placed], centres, sides)
+        near = _surroundings(picture, labels, centres, sides, skins[placed])
+        dim[placed] |= near.is_dim & near.is_varied & has_scene
+    return Light(dim, washed_out, _is_cast(levels[free], skins) & has_scene, uneven)
+
+
+def _is_uneven(picture: Array, labels: Array, names: Array, centres: Doubles, sides: Doubles) -> Array:
+    places = _grid(_round(centres, _OWN * sides, labels.shape), _NEAR_SIDE)
+    own, reds = labels[places] == names[:, None], _sampled(picture, labels, places)[0][..., 0]
+    above, left = (axis < centres[:, at, None] for at, axis in enumerate(places))
+    down = is_unevenly_lit(reds, own & above, own & ~above, _UNEVEN_DOWNWARDS)
+    return np.asarray(down | is_unevenly_lit(reds, own & left, own & ~left))
+
+
+def is_unevenly_lit(reds: Array, one: Array, other: Array, most: int = _UNEVEN) -> Array:
+    """For each row of red levels, between two of its parts.
+
+    Sheen stands out more on dark skin, and least in red and in a part's darker pixels. So those are compared.
+    """
+    counts = np.array([part.sum(axis=1) for part in (one, other)])
+    ordered = np.sort(np.where([one, other], reds, 255), axis=2)
+    first, second = np.take_along_axis(ordered, counts[..., None] // 3, axis=2)[..., 0].astype(int)
+    is_known = counts.min(axis=0) > np.maximum(0.2 * counts.sum(axis=0), 8)
+    return np.asarray(is_known & (np.abs(first - second) > most))
+
+
+def _round(centres: Doubles, reach: Doubles, shape: tuple[int, ...]) -> Doubles:
+    return np.hstack([centres - reach, centres + reach]).clip(0, shape * 2)
 
 
 class _Exposure(NamedTuple):
@@ -75,8 +104,7 @@ class _Exposure(NamedTuple):
 
 
 def _surroundings(picture: Array, labels: Array, centres: Doubles, sides: Doubles, skins: Array) -> _Exposure:
-    boxes = np.hstack([centres - _NEAR * sides, centres + _NEAR * sides]).clip(0, labels.shape * 2)
-    rows, columns = places = _grid(boxes, _NEAR_SIDE)
+    rows, columns = places = _grid(_round(centres, _NEAR * sides, labels.shape), _NEAR_SIDE)
     levels, free = _sampled(picture, labels, places)
     free &= np.hypot(rows - centres[:, :1], columns - centres[:, 1:]) > _OWN * sides
     return _Exposure.of(levels, free & ~_is_like(levels, skins))
@@ -119,11 +147,11 @@ def _is_cast(levels: Array, skins: Array) -> Array:
     stops = _STOPS[levels[levels.min(axis=1) < _BLOWN]]
     if 2 * len(stops) <= len(levels):
         return np.zeros(len(skins), np.bool_)
-    brightness = stops.max(axis=1)
-    bright = stops[brightness >= np.quantile(brightness, _BRIGHTEST)]
-    tint = np.median(bright - bright[:, 1:2], axis=0)
-    if np.ptp(tint) < _CAST or np.quantile(np.ptp(bright, axis=1), _NEUTRALS) < _NOT_NEUTRAL:
+    bright = stops[stops[:, 1] >= np.quantile(stops[:, 1], _BRIGHTEST)]
+    tints = np.ptp(bright, axis=1)
+    if np.quantile(tints, _NEUTRALS) < _CAST:
         return np.zeros(len(skins), np.bool_)
-    untinted = skins - _OF_THE_CAST * tint
+    greyest = bright[tints <= np.quantile(tints, 2 * _NEUTRALS)]
+    untinted = skins - np.median(greyest - greyest[:, 1:2], axis=0)
     at_one_brightness = srgb.encode(0.4 * 2 ** (untinted - untinted.max(axis=1, keepdims=True)))
     return np.asarray(skin_hue_margin(log_ratios(at_one_brightness.T)) > _NEARLY_SKIN)

@@ -18,8 +18,8 @@ from napari_skin.labelling.pairs import Pair
 from napari_skin.training.cross_validation import train_by_fold
 from napari_skin.training.fitting import recipe_of
 from napari_skin.training.recipe import DARKEST_SHARE, EVALUATED_MODELS, FOLDS, MOST_FOLDS, Recipe
-from napari_skin.training.roc import Curve, curve_from, tally
-from napari_skin.training.scores import Evaluation, Score
+from napari_skin.training.roc import Curve, curve_from, tally, within_rho
+from napari_skin.training.scores import Evaluation, PhotoScore, Score
 from napari_skin.training.sources import Labelled, OnFailure, as_pairs, map_pairs
 from napari_skin.types import Progress, no_progress
 
@@ -54,7 +54,7 @@ def evaluate(
     Returns
     -------
     Evaluation
-        Print it, take its ``table()``, or read ``scores[i].curve``.
+        Print it, take its ``table()`` or ``by_photograph()``, or read ``scores[i].curve``.
 
     Examples
     --------
@@ -107,6 +107,7 @@ class _Candidate:
     without_fold: list[Detector] = field(default_factory=list)
     tallies: dict[int, Array] = field(default_factory=dict)
     """Summed by the photographs' skin lightness, so that the darkest can be chosen at the end."""
+    photographs: list[PhotoScore] = field(default_factory=list)
 
     def score(self, photographs: list[tuple[str, int]], darkest: int) -> Score:
         record = None if self.without_fold else self.model.trained_on
@@ -124,6 +125,7 @@ class _Candidate:
             seen=len(seen),
             darkest_seen=sum(lightness <= darkest for lightness in seen),
             folds=len(self.without_fold),
+            photographs=tuple(self.photographs),
         )
 
 
@@ -134,7 +136,14 @@ def _score(
     progress: Progress,
     on_failure: OnFailure | None,
 ) -> Evaluation:
-    def work(pair: Pair) -> tuple[str, int, list[Array]] | None:
+    def scored(model: Detector, pair: Pair, picture: Array, labels: Array) -> tuple[Array, PhotoScore]:
+        counts = tally(model, picture, labels)
+        (found, false), (skin, other) = within_rho(counts, model.rho), counts.sum(axis=1).tolist()
+        # A stream's pairs hold their pictures, which must be let go.
+        again = pair if isinstance(pairs, Sized) else None
+        return counts, PhotoScore(pair.name, model, found, skin - found, false, other > 0, again)
+
+    def work(pair: Pair) -> tuple[str, int, list[tuple[Array, PhotoScore]]] | None:
         picture, labels = pair.arrays()
         if picture.shape[2] == 4:
             labels = labels * (picture[..., 3] > 0)
@@ -142,14 +151,19 @@ def _score(
             return None
         mark = fingerprint(picture)
         models = [e.without_fold[fold_of.get(mark, 0)] if e.without_fold else e.model for e in candidates]
-        return mark, _skin_lightness(picture, labels), [tally(model, picture, labels) for model in models]
+        return (
+            mark,
+            _skin_lightness(picture, labels),
+            [scored(model, pair, picture, labels) for model in models],
+        )
 
     photographs = []
     for _, result in map_pairs(work, pairs, progress, on_failure):
         if result:
             mark, lightness, tallies = result
             photographs.append((mark, lightness))
-            for candidate, counts in zip(candidates, tallies, strict=True):
+            for candidate, (counts, own) in zip(candidates, tallies, strict=True):
+                candidate.photographs.append(own)
                 candidate.tallies[lightness] = candidate.tallies.get(lightness, 0) + counts
 
     with_skin = sorted(lightness for _, lightness in photographs if lightness != _NO_SKIN)

@@ -99,6 +99,11 @@ def _tally(codes: Array, classes: Array, lead: int, counts: Array) -> None:
         ] += 1
 
 
+def within_rho(counts: Array, rho: float) -> list[int]:
+    """The skin and the other pixels that count as skin, from a `tally` for a model at ``rho``."""
+    return [*map(int, counts[:, : (last_code_within(rho) + _lead(rho)) // _CODES_PER_BIN + 1].sum(axis=1))]
+
+
 def curve_from(counts: Array, rho: float) -> Curve:
     """From a sum of `tally` results for models at ``rho``."""
     last_codes = np.arange(1, _BINS + 1) * _CODES_PER_BIN - 1 - _lead(rho)

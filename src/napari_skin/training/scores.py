@@ -1,9 +1,12 @@
 """The result of an evaluation."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
 
 from napari_skin.detection.detectors import Detector
+from napari_skin.labelling.pairs import Pair
 from napari_skin.training.roc import Curve
 
 if TYPE_CHECKING:
@@ -16,6 +19,21 @@ NO_ROC = (
     "Only skin is labelled, so there is no ROC curve: false positives need “not skin” labels. "
     "Coverage is given instead."
 )
+
+
+class PhotoScore(NamedTuple):
+    """One photograph under one model, in pixels."""
+
+    name: str
+    model: Detector
+    """The very one that scored it, at the rho that it had."""
+    found: int
+    missed: int
+    false: int
+    has_other: bool
+    """Whether anything is labelled as not skin."""
+    pair: Pair | None
+    """None unless it can be read again."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,7 @@ class Score:
     darkest_seen: int
     folds: int = 0
     """If not 0, each photograph was scored by a model of the same recipe, trained on the other folds."""
+    photographs: tuple[PhotoScore, ...] = ()
 
     def of(self, subset: Subset) -> Curve:
         return self.darkest if subset == "darkest" else self.curve
@@ -93,6 +112,44 @@ class Evaluation:
             }
             for subset, score, curve in rows
         )
+
+    def by_photograph(self) -> "pd.DataFrame":
+        """A row for each model and photograph, each model's worst F1 first.
+
+        Where no skin is labelled, F1 is 0 if any is found. It is NaN where the labels cannot tell.
+        """
+        import pandas as pd
+
+        rows = [
+            (at, score.model.name, each) for at, score in enumerate(self.scores) for each in score.photographs
+        ]
+        found, missed, false = (
+            np.array([(each.found, each.missed, each.false) for *_, each in rows]).reshape(-1, 3).T
+        )
+        has_other = np.array([each.has_other for *_, each in rows], np.bool_)
+        with np.errstate(invalid="ignore"):
+            f1, precision = np.where(
+                has_other, [2 * found / (2 * found + missed + false), found / (found + false)], np.nan
+            )
+            recall = found / (found + missed)
+        table = pd.DataFrame(
+            {
+                "model": [name for _, name, _ in rows],
+                "photograph": [each.name for *_, each in rows],
+                "f1": f1,
+                "precision": precision,
+                "true_positive_rate": recall,
+                "missed_pixels": missed,
+                "false_pixels": false,
+                "rho": [each.model.rho for *_, each in rows],
+            }
+        )
+        return table.iloc[np.lexsort((-false, np.nan_to_num(recall), f1, [at for at, *_ in rows]))]
+
+    @property
+    def photo_scores(self) -> list[PhotoScore]:
+        """The index of `by_photograph` gives positions in this."""
+        return [each for score in self.scores for each in score.photographs]
 
     def _basis(self, score: Score, subset: Subset) -> str:
         """Whether a score can be trusted for new photographs, in a few words."""

@@ -2,24 +2,30 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from magicgui.widgets import CheckBox, SpinBox
 from napari.components import ViewerModel
 
 from napari_skin import plots
 from napari_skin.defaults import AUTOMATIC, BUILT_IN_MODELS
+from napari_skin.layers.errors import ERROR_COLOURS, FALSE, MISSED, Errors, add_errors
 from napari_skin.layers.registry import models_of
 from napari_skin.layers.training import adopt_rho
 from napari_skin.training.evaluation import evaluate
 from napari_skin.training.recipe import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
 from napari_skin.training.scores import Evaluation
 from napari_skin.widgets.kit.controls import RHO, CheckList, Choice, button
-from napari_skin.widgets.kit.layout import row
+from napari_skin.widgets.kit.layout import column, row, tabs
 from napari_skin.widgets.kit.panel import Panel
 from napari_skin.widgets.kit.plot import Plot
 from napari_skin.widgets.kit.table import Column, ResultTable
 from napari_skin.widgets.labelled_picker import LabelledPicker, run_on_pairs
 from napari_skin.widgets.pickers import load_button
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _COLUMNS = {
     "model": Column("Model"),
@@ -32,6 +38,14 @@ _COLUMNS = {
         "Seen", "d", "How many of the photographs the model was trained on; 0 if cross-validated."
     ),
 }
+_PHOTO_COLUMNS = {
+    "name": Column("Photograph"),
+    "f1": Column("F1", ".2f", "The worst come first."),
+    "false_pixels": Column(
+        "False", ",d", "Pixels that were taken for skin, and are labelled as not.", "false"
+    ),
+    "missed_pixels": Column("Missed", ",d", "Pixels of skin that were not found.", "missed"),
+}
 _CLICK = f"Click a curve to adopt its {RHO} there."
 
 
@@ -39,6 +53,7 @@ class EvaluateWidget(Panel):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self.evaluation: Evaluation | None = None
+        self._by_photograph: pd.DataFrame | None = None
         self._registry = models_of(self.viewer)
 
         self._labelled = LabelledPicker(self, "Score on")
@@ -51,14 +66,20 @@ class EvaluateWidget(Panel):
         self.evaluate_button = button("Evaluate", tip, self.guarded(self._evaluate), key="Alt+R", role="main")
         tip = "Every photograph, or the quarter whose labelled skin is darkest."
         self.subset = Choice({"All photographs": "all", "Darkest skin": "darkest"}, tooltip=tip)
-        self.plot = Plot(self, 200)
+        self.plot = Plot(self, 180)
         self.plot.setToolTip(_CLICK)
         self.plot_button = button(
             "Save plot…", "Save the plot as PNG or SVG.", lambda: self.plot.ask_and_save("roc.png")
         )
-        self.table_button = button("Save table…", "Save all the scores as CSV.", self._save_table)
+        self.table_button = button(
+            "Save table…",
+            "Save the scores as CSV: those of each photograph, if they are in view.",
+            self._save_table,
+        )
         self._results = row(self.subset, self.plot_button, self.table_button, stretch=0)
         self.table = ResultTable(_COLUMNS, "The scores, with the pixels of all photographs pooled.", 96)
+        self.photographs = ResultTable(_PHOTO_COLUMNS, "Choose a photograph to see its errors.", 96)
+        self.tabs = tabs({"Curves": column(self.plot), "Each photograph": column(self.photographs)}, 215)
         self.lay_out(
             self.folder,
             self.sets,
@@ -67,16 +88,19 @@ class EvaluateWidget(Panel):
             self.folds,
             self.evaluate_button,
             self._results,
-            self.plot,
+            self.tabs,
             self.table,
-            grows=[self.plot],
+            grows=[self.tabs],
         )
 
         self.table.max_height = 118
         self.folds.visible = self.table.visible = self._results.enabled = False
+        self.tabs.setTabEnabled(1, False)
         self.cross_validate.changed.connect(lambda on: setattr(self.folds, "visible", on))
         self.subset.changed.connect(self._on_subset)
         self.plot.clicked.connect(self._on_plot_click)
+        self.table.row_picked.connect(self._list_photographs)
+        self.photographs.row_picked.connect(self._open)
         self.listen(self._registry.changed, self._list_models)
         self._list_models()
 
@@ -84,7 +108,7 @@ class EvaluateWidget(Panel):
         own = [name for name in self._registry.names if name not in BUILT_IN_MODELS]
         is_trained = any(self._registry.get(name).trained_on for name in own)
         self.models.offer(
-            [AUTOMATIC, *self._registry.names], own if is_trained else [*own, *EVALUATED_MODELS]
+            [AUTOMATIC, *self._registry.names], own if is_trained else [AUTOMATIC, *own, *EVALUATED_MODELS]
         )
 
     def _evaluate(self) -> None:
@@ -100,10 +124,44 @@ class EvaluateWidget(Panel):
         self.evaluation, subset = evaluation, self.subset.value
         self._results.enabled = self.table.visible = True
         self.plot.show_drawing(lambda theme: plots.roc.plot_roc(evaluation, theme, [subset]))
+        self.tabs.setTabEnabled(1, True)
         self.run(
-            lambda _: evaluation.table().query(f"subset == {subset!r}"), self.table.show_frame, lane="table"
+            lambda _: (
+                evaluation.table().query(f"subset == {subset!r}").reset_index(),
+                evaluation.by_photograph(),
+            ),
+            self._show_tables,
+            lane="table",
         )
         return " ".join([evaluation.darkest_note] * (subset == "darkest") + [*evaluation.notes, _CLICK])
+
+    def _show_tables(self, tables: tuple["pd.DataFrame", "pd.DataFrame"]) -> None:
+        self._by_photograph = tables[1]
+        self.table.show_frame(tables[0], self.table.selected if self.table.selected in tables[0].index else 0)
+        self._list_photographs()
+
+    def _list_photographs(self) -> None:
+        """Those of the model that is chosen in the table of scores."""
+        if self.evaluation is not None and self._by_photograph is not None:
+            each, position = len(self.evaluation.scores[0].photographs), self.table.selected or 0
+            rows = self._by_photograph.iloc[position * each : (position + 1) * each]
+            names = [Path(name).name if Path(name).is_absolute() else name for name in rows["photograph"]]
+            self.photographs.native.clearSelection()
+            self.photographs.show_frame(
+                rows.assign(name=names, false=ERROR_COLOURS[FALSE], missed=ERROR_COLOURS[MISSED])
+            )
+
+    def _open(self, position: int) -> None:
+        if self.evaluation is not None:
+            score = self.evaluation.photo_scores[position]
+
+            def show(errors: Errors) -> None:
+                add_errors(self.viewer, errors)
+                self.say(
+                    f"“{score.model.name}” at {RHO} = {score.model.rho:.3g}: false skin is magenta, missed skin cyan."
+                )
+
+            self.run(lambda _: Errors.of(score), show, doing="Opening", lane="errors")
 
     def _on_subset(self) -> None:
         if self.evaluation is not None:
@@ -119,5 +177,7 @@ class EvaluateWidget(Panel):
             self.say(f"“{model.name}” now has {RHO} = {rho:.3g} in every widget.{saving}")
 
     def _save_table(self) -> None:
-        if self.evaluation:
+        if self.evaluation and self.tabs.currentIndex():
+            self.save_table("Save each photograph's scores", "photographs.csv", self.evaluation.by_photograph)
+        elif self.evaluation:
             self.save_table("Save the scores", "scores.csv", self.evaluation.table)

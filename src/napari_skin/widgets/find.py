@@ -28,10 +28,11 @@ from napari_skin.retrieval.sample_folder import sample_folder
 from napari_skin.segments.features import Segment
 from napari_skin.segments.segmentation import segment
 from napari_skin.types import Progress
-from napari_skin.widgets.find_grid import Cell, HitGrid, load_cells
+from napari_skin.widgets.find_grid import HitGrid, load_cells
 from napari_skin.widgets.find_query import QueryPanel
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import PathPicker, Text, button
+from napari_skin.widgets.kit.grid import Cells
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import CSV
 
@@ -149,13 +150,13 @@ class FindWidget(QueryPanel):
             self._show_nothing(str(error))
             return
 
-        def search(progress: Progress) -> tuple[Results, dict[int, Cell]]:
+        def search(progress: Progress) -> tuple[Results, Cells]:
             results = index.results(query)
             return results, load_cells(index, results, range(min(_FIRST_CELLS, len(results))))
 
         self.run(search, lambda found: self._show_results(*found), doing="Searching", live=True)
 
-    def _show_results(self, results: Results, first: dict[int, Cell]) -> None:
+    def _show_results(self, results: Results, first: Cells) -> None:
         total = len(results.ranking.faces.pictures)
         if results:
             self.grid.show_results(self.index, results, first)

@@ -6,23 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import Select
-from napari.layers import Layer
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QAbstractItemView
 
 from napari_skin.arrays import Array
 from napari_skin.labelling.folders import photographs_to_label
 from napari_skin.labelling.records import LABELS, labelled_names
-from napari_skin.labelling.work import SavedWork
 from napari_skin.layers.autosave import save_all, savers
-from napari_skin.layers.current import current_of
 from napari_skin.layers.labelling import add_skin_labels
-from napari_skin.layers.marks import is_photo_layer
-from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.results import remove_layers, results_of
+from napari_skin.layers.stepping import Loaded, Stepper
 from napari_skin.layers.work import FOLDER_KEY, savers_of, work_of
-from napari_skin.photos.reading import read_image
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import PathPicker, Text, button
 from napari_skin.widgets.kit.layout import row
@@ -54,8 +48,7 @@ class FolderBrowser:
     def __init__(self, panel: Panel, on_opened: Callable[[], object]) -> None:
         self._panel, self._on_opened = panel, on_opened
         self._root, self._labelled = Path(), set[Path]()
-        self._opened: Layer | None = None
-        """The layer that the last step added, and that the next one takes away."""
+        self._stepper = Stepper(panel.viewer)
         ask = partial(dialogs.ask_folder, panel, "Choose a folder of photographs")
         tip = "Label a folder's photographs one after another."
         self.folder = PathPicker("Folder…", ask, empty="None chosen", mode="d", label="Browse", tooltip=tip)
@@ -125,33 +118,21 @@ class FolderBrowser:
             return
         path, unsaved = self.files.paths[position], savers(self._panel.viewer)
 
-        def read(_: object) -> tuple[Array, SavedWork, Array | None]:
-            save_all(unsaved)  # if this fails, the photograph that is open stays open
-            saved = SavedWork(path, pixels := read_image(path))
-            return pixels, saved, saved.read(LABELS)
+        def read(_: object) -> tuple[Loaded, Array | None]:
+            save_all(unsaved)  # here, so that the window need not wait for it
+            return (loaded := Loaded.read(path)), loaded.saved.read(LABELS)
 
-        self._panel.run(read, lambda found: self._show(path, *found), doing="Opening", lane="folder")
+        self._panel.run(read, lambda found: self._show(*found), doing="Opening", lane="folder")
 
-    def _show(self, path: Path, pixels: Array, saved: SavedWork, saved_labels: Array | None) -> None:
-        viewer, old = self._panel.viewer, self._opened
+    def _show(self, loaded: Loaded, saved_labels: Array | None) -> None:
+        viewer = self._panel.viewer
         save_all(savers(viewer))  # edits made while the next photograph was read
         self.mark_labelled()
-        layer = next(
-            (c for c in filter(is_photo_layer, viewer.layers) if c.metadata.get(PATH_KEY) == str(path)), None
-        )
-        if old is not layer:
-            self._opened = None
-            if old is not None and old in viewer.layers:
-                remove_layers(viewer, [*results_of(viewer, old), old])
-        if layer is None:
-            with current_of(viewer).frozen():
-                layer = self._opened = add_photograph(viewer, path, pixels)
-                work_of(layer).adopt(saved)
+        layer = self._stepper.show(loaded)
         layer.metadata[FOLDER_KEY] = str(self._root)
-        current_of(viewer).choose(layer)
         photo = Photo.of(viewer, layer)
         own = work_of(layer).saved(photo)  # another, if the user had this photograph open already
-        if own is not saved:
+        if own is not loaded.saved:
             saved_labels = own.read(LABELS, to_edit=not savers_of(viewer, layer, LABELS))
         viewer.layers.selection.active = add_skin_labels(viewer, photo, saved_labels)
         viewer.reset_view()

@@ -31,6 +31,7 @@ from napari_skin.widgets.kit.layout import row
 from napari_skin.widgets.kit.panel import Panel
 
 FACE_METHODS = {"The network": "appearance", "Colour and shape (Avrithis et al.)": "colour"}
+REGION_CHOICES = {"Faces or skin": "auto", "Each face": "faces", "All the skin": "skin"}
 
 _PHOTOGRAPHS = f"Photographs ({' '.join(f'*{s} *{s.upper()}' for s in PHOTO_SUFFIXES)});;All files (*)"
 

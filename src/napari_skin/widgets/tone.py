@@ -9,7 +9,6 @@ from napari.components import ViewerModel
 from napari.layers import Labels, Layer
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
-from qtpy.QtWidgets import QSizePolicy, QTabWidget
 from superqt.utils import qdebounced
 
 import napari_skin as ns
@@ -35,9 +34,9 @@ from napari_skin.tone.regions import Regions
 from napari_skin.types import Progress
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import Choice, PathPicker, button
-from napari_skin.widgets.kit.layout import fold, row
+from napari_skin.widgets.kit.layout import fold, row, tabs
 from napari_skin.widgets.kit.panel import CSV, Panel
-from napari_skin.widgets.pickers import PhotoPicker
+from napari_skin.widgets.pickers import REGION_CHOICES, PhotoPicker
 from napari_skin.widgets.saved_work import SavedWorkRows
 from napari_skin.widgets.tone_calibration import CalibrationControls
 from napari_skin.widgets.tone_regions import RegionsView
@@ -65,7 +64,7 @@ class ToneWidget(Panel):
 
         self.photo = PhotoPicker(self)
         tip = "Which regions to find. The first choice takes all the skin where there is no face."
-        self.by = Choice({"Faces or skin": "auto", "Each face": "faces", "All the skin": "skin"}, tooltip=tip)
+        self.by = Choice(REGION_CHOICES, tooltip=tip)
         tip = "Find the bare skin of cheeks and foreheads, or all the skin, as labels that you can edit."
         self.find_button = button("Find regions", tip, self.guarded(self._find), key="Alt+R", role="main")
         tip = "The Labels layer to measure, as it is drawn. Of skin labels, only the skin counts."
@@ -89,14 +88,7 @@ class ToneWidget(Panel):
         self.calibrating = CalibrationControls(self, self.photo, self.work, self._current_photo)
         self.calibrate_by, self.edition = self.calibrating.source, self.calibrating.edition
         self.reference_file, self.reflectance = self.calibrating.reference_file, self.calibrating.reflectance
-        self.tabs = QTabWidget()
-        self.tabs.setDocumentMode(True)
-        self.tabs.setStyleSheet("QTabBar { qproperty-drawBase: 0; background: none; }")
-        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        self.tabs.setMinimumHeight(_LEAST_TAB_HEIGHT)
-        for page, title in ((regions.page, "Regions"), (self.calibrating.page, "Calibration")):
-            page.margins = (0, 4, 0, 0)
-            self.tabs.addTab(page.native, title)
+        self.tabs = tabs({"Regions": regions.page, "Calibration": self.calibrating.page}, _LEAST_TAB_HEIGHT)
         self.options = fold("Options", self.palette_file, self.plot_button)
         self.lay_out(
             self.photo.row,
@@ -297,5 +289,8 @@ class ToneWidget(Panel):
 
     def _show_report(self, written: tuple[Path, int]) -> None:
         page, failures = written
-        self.say(f"Wrote {page}." + f" Files that failed: {failures:,}." * bool(failures))
+        self.say(
+            f"Wrote {page}. Review it in “Audit a data set”."
+            + f" Files that failed: {failures:,}." * bool(failures)
+        )
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(page.absolute())))

@@ -17,8 +17,10 @@ from magicgui.widgets import (
 )
 from magicgui.widgets.bases import ValuedContainerWidget
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QColor, QIcon, QKeySequence, QPixmap
+from qtpy.QtGui import QColor, QIcon, QImage, QKeySequence, QPixmap
 from qtpy.QtWidgets import QAbstractItemView, QAbstractSpinBox, QBoxLayout, QComboBox, QSizePolicy, QSlider
+
+from napari_skin.arrays import Array
 
 RHO = "\N{GREEK SMALL LETTER RHO}"
 ANY_HEIGHT = 16777215
@@ -35,6 +37,12 @@ def rich_tip(text: str) -> str:
 def swatch(colour: str) -> QIcon:
     (square := QPixmap(14, 14)).fill(QColor(colour))
     return untinted(square)
+
+
+def as_qimage(picture: Array) -> QImage:
+    """From uint8 RGB."""
+    height, width = picture.shape[:2]
+    return QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 def untinted(picture: QPixmap) -> QIcon:

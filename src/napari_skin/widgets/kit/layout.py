@@ -1,12 +1,12 @@
 """Arranging magicgui controls, and the few Qt widgets among them, in rows, columns and folds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from magicgui.widgets import Container, Widget
 from magicgui.widgets.bases import ButtonWidget
-from qtpy.QtWidgets import QLabel, QWidget
+from qtpy.QtWidgets import QLabel, QSizePolicy, QTabWidget, QWidget
 from superqt import QCollapsible
 
 from napari_skin.widgets.kit.controls import ANY_HEIGHT
@@ -65,4 +65,17 @@ def _container(parts: Sequence[Part], **settings: Any) -> Container[Widget]:
             made.native.layout().insertWidget(position, part)
     made.margins = (0, 0, 0, 0)
     made.native.layout().setSpacing(6)
+    return made
+
+
+def tabs(pages: Mapping[str, Container[Widget]], least_height: int) -> QTabWidget:
+    """They take the height that is spare, whatever their pages ask for."""
+    made = QTabWidget()
+    made.setDocumentMode(True)
+    made.setStyleSheet("QTabBar { qproperty-drawBase: 0; background: none; }")
+    made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+    made.setMinimumHeight(least_height)
+    for title, page in pages.items():
+        page.margins = (0, 4, 0, 0)
+        made.addTab(page.native, title)
     return made

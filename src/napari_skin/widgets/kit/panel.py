@@ -97,7 +97,7 @@ class Panel(QWidget):
 
         A later job in the same ``lane`` stops this one and drops its result, unless the later one is ``live``,
         as for a slider: then this one is shown, and the newest request follows. ``work`` must touch neither
-        controls nor layers.
+        controls nor layers. A job that is ``doing`` nothing in words shows no progress.
         """
         if self._closers:
             self.jobs.submit(Job(work, on_done, lane, doing), live=live)

@@ -56,7 +56,7 @@ class Status(QWidget):
         self._pages.setCurrentWidget(self._work if shown else self.message.native)
 
     def _follow_jobs(self) -> None:
-        if not (active := self._jobs.active):
+        if not (active := [job for job in self._jobs.active if job.doing]):
             self._patience.stop()
             self._show_work(False)
             return

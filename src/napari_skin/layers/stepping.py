@@ -1,0 +1,72 @@
+"""Going through many photographs with one of them open at a time."""
+
+from pathlib import Path
+from typing import NamedTuple, Self, cast
+from weakref import WeakKeyDictionary, ref
+
+from napari.components import ViewerModel
+from napari.layers import Image, Layer
+
+from napari_skin.arrays import Array
+from napari_skin.labelling.work import SavedWork
+from napari_skin.layers.autosave import save_all, savers
+from napari_skin.layers.current import current_of
+from napari_skin.layers.marks import is_photo_layer, unwrap
+from napari_skin.layers.opening import add_photograph
+from napari_skin.layers.photo import PATH_KEY, Photo
+from napari_skin.layers.results import remove_layers, results_of
+from napari_skin.layers.work import work_of
+from napari_skin.photos.reading import read_image
+from napari_skin.types import BBox
+
+
+class Loaded(NamedTuple):
+    path: Path
+    pixels: Array
+    saved: SavedWork
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """On any thread."""
+        return cls(path, pixels := read_image(path), SavedWork(path, pixels))
+
+
+class Stepper:
+    def __init__(self, viewer: ViewerModel) -> None:
+        self._viewer = ref(unwrap(viewer))
+        self._opened: Layer | None = None
+        """The layer that the last step added, and that the next one takes away."""
+
+    def show(self, loaded: Loaded) -> Image:
+        """Make it the current photograph. If the user has it open already, that layer is used, and later stays."""
+        viewer, old = cast(ViewerModel, self._viewer()), self._opened
+        save_all(savers(viewer))  # if this fails, the photograph that is open stays open
+        photographs = filter(is_photo_layer, viewer.layers)
+        layer = next((c for c in photographs if c.metadata.get(PATH_KEY) == str(loaded.path)), None)
+        if old is not layer:
+            self._opened = None
+            if old is not None and old in viewer.layers:
+                remove_layers(viewer, [*results_of(viewer, old), old])
+        if layer is None:
+            with current_of(viewer).frozen():
+                layer = self._opened = add_photograph(viewer, loaded.path, loaded.pixels)
+                work_of(layer).adopt(loaded.saved)
+        current_of(viewer).choose(layer)
+        return layer
+
+
+_steppers: WeakKeyDictionary[ViewerModel, dict[str, Stepper]] = WeakKeyDictionary()
+
+
+def stepper_of(viewer: ViewerModel, purpose: str) -> Stepper:
+    """One that a widget and a script share."""
+    return _steppers.setdefault(unwrap(viewer), {}).setdefault(purpose, Stepper(viewer))
+
+
+def zoom_to(viewer: ViewerModel, photo: Photo, box: BBox | None) -> None:
+    """Fit the photograph to the canvas, and then go closer to a box that is small in it."""
+    (viewer := unwrap(viewer)).fit_to_view(layers=[photo.layer])
+    if box is not None and (closer := min(photo.shape) / (3 * max(box[2] - box[0], box[3] - box[1]))) > 1:
+        camera = viewer.scene.camera
+        camera.center = tuple(photo.layer.data_to_world(photo.box_on_layer(box).mean(axis=0)))[-2:]
+        camera.zoom *= closer
