@@ -24,6 +24,7 @@ NAMES = (
     "detection",
     "tone",
     "calibration",
+    "auditing",
     "kernels",
     "starting",
     "interfaces",

@@ -17,5 +17,5 @@ print(regions.metadata["skin_tone"][COLUMNS])
 regions.paint((20, 20), regions.data.max() + 1)  # whatever is painted is measured as drawn
 print(ns.show_tone(viewer, labels=regions).metadata["skin_tone"][COLUMNS])
 
-print(ns.write_tone_report(ns.measure_files(path), "skin-tones.csv"))  # a folder works too
+print(ns.audit(path, "skin-tones.csv").outcome)  # a folder works too
 napari.run()

@@ -60,8 +60,22 @@ def calibration(viewer) -> None:
     shoot(viewer, widget, "calibration.jpg")
 
 
+def audit(viewer) -> None:
+    folder = ns.sample_folder(Path(scratch, "photographs"))
+    ns.audit(folder, Path(scratch, "tones.csv"), by="faces")
+    widget = dock(viewer, "Audit a data set")
+    widget.result.value = Path(scratch, "tones.csv")
+    for button in ("reject_button", "accept_button", "repaint_button"):
+        settle(widget)
+        getattr(widget.reviewing, button).native.click()
+    settle(widget)
+    with widget.result.line_edit.changed.blocked():
+        widget.result.line_edit.value = "tones.csv"
+    shoot(viewer, widget, "audit.jpg")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     platformdirs.user_data_path = platformdirs.user_cache_path = lambda *_, **__: Path(scratch)
-    for draw in (probability, segments, find, tone, calibration):
+    for draw in (probability, segments, find, tone, calibration, audit):
         draw(viewer := new_viewer())
         viewer.close()

@@ -50,7 +50,6 @@ def test_the_report_stands_alone_and_keeps_text_as_text(run, folder, tmp_path):
     assert "<script" not in page
     assert set(re.findall(r'(?:src|href)="([^,"]*)', page)) == {
         "data:image/jpeg;base64",
-        "data:image/png;base64",
     }
 
 

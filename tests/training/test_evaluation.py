@@ -101,3 +101,20 @@ def test_the_automatic_detector_is_scored_like_a_model(portrait):
     assert automatic.curve.at(1).true_positive_rate == pytest.approx(found[labels == 1].mean(), abs=1e-3)
     assert automatic.curve.at(1).false_positive_rate == pytest.approx(found[labels == 2].mean(), abs=1e-3)
     assert automatic.curve.area > ellipsoid.curve.area
+
+
+@pytest.mark.parametrize("rho", [0.37, 1, 2.5])
+def test_each_photographs_f1_is_that_of_its_mask(rho):
+    random, model = np.random.default_rng(0), ns.load_model("ellipsoid").with_rho(rho)
+    pairs = [
+        (random.integers(60, 256, (40, 40, 3), np.uint8), random.integers(0, 3, (40, 40))) for _ in range(5)
+    ]
+    expected = {}
+    for number, (image, labels) in enumerate(pairs, 1):
+        called = model.mask(image)[labels > 0]
+        expected[f"Pair {number}"] = (
+            2 * called[labels[labels > 0] == 1].sum() / (called.sum() + (labels == 1).sum())
+        )
+    table = ns.evaluate(pairs, model).by_photograph()
+    assert table["photograph"].tolist() == sorted(expected, key=expected.get)
+    assert table["f1"].tolist() == pytest.approx(sorted(expected.values()))

@@ -121,3 +121,23 @@ def test_training_can_be_cancelled(screen, tmp_path, monkeypatch):
     gate.set()
     screen.settle()
     assert panel.model.value == "ellipsoid"
+
+
+def test_the_worst_photograph_opens_with_its_errors(screen, tmp_path):
+    panel = screen.open("Evaluate")
+    screen.answer_dialogs(masks_folder(tmp_path / "data"))
+    screen.click(panel.folder.button)
+    screen.click(panel.evaluate_button)
+    assert panel.table.frame["model"].tolist()[:2] == ["automatic", "ellipsoid"]
+    screen.click(panel.tabs.tabBar(), panel.tabs.tabBar().tabRect(1).center())
+    for table, row in ((panel.table, 1), (panel.photographs, 1), (panel.photographs, 0)):
+        screen.click(
+            table.native.viewport(), table.native.visualRect(table.native.model().index(row, 0)).center()
+        )
+    worst = panel.photographs.frame.iloc[0]
+    assert (worst["model"], panel.photographs.frame["f1"].is_monotonic_increasing) == ("ellipsoid", True)
+    photograph, errors = screen.viewer.layers
+    assert photograph.name == worst["name"]
+    assert [(errors.data == value).sum() for value in (1, 2)] == worst[
+        ["false_pixels", "missed_pixels"]
+    ].tolist()

@@ -1,5 +1,7 @@
 """Reading a table of boxes."""
 
+import math
+
 from napari_skin.annotations.annotation import Annotation
 from napari_skin.errors import SkinError
 from napari_skin.runtime.spreadsheets import Sheet, read_sheet
@@ -34,6 +36,8 @@ def read_boxes(path: PathLike) -> list[Annotation]:
         if all(abs(number) < 1e9 for number in box)
         else Annotation(name, own, reason="Its x, y, width and height are not four numbers.")
         for name, own, box in zip(sheet.texts(image), ids_of(sheet), boxes, strict=True)
+        if name
+        or not (math.isnan(sum(box)) or own.casefold().startswith("total"))  # a row of units, or a sum
     ]
 
 

@@ -41,12 +41,12 @@ def is_coco(path: PathLike) -> bool:
 def coco_entries(path: PathLike) -> Iterator[Entry]:
     try:
         content = json.loads(read_text(Path(path), _LARGEST_FILE))
-        images = {str(image["id"]): dict(image) for image in content["images"]}
-        categories = {str(each["id"]): str(each.get("name", "")) for each in content.get("categories") or ()}
+        images = {_id(image["id"]): dict(image) for image in content["images"]}
+        categories = {_id(each["id"]): str(each.get("name", "")) for each in content.get("categories") or ()}
         for number, fields in enumerate(content["annotations"], 1):
-            image, category = (str(fields.get(key)) for key in ("image_id", "category_id"))
+            image, category = (_id(fields.get(key)) for key in ("image_id", "category_id"))
             yield Entry(
-                str(fields.get("id", number)), fields, images.get(image, {}), categories.get(category, "")
+                _id(fields.get("id", number)), fields, images.get(image, {}), categories.get(category, "")
             )
     except (json.JSONDecodeError, RecursionError) as error:
         raise SkinError(f"{path}: it is not JSON ({error}).") from None
@@ -54,6 +54,11 @@ def coco_entries(path: PathLike) -> Iterator[Entry]:
         raise SkinError(
             f"{path}: COCO needs a list of “images”, each with an id, and one of “annotations”."
         ) from None
+
+
+def _id(value: object) -> str:
+    """pandas writes 5 as 5.0."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def read_coco(path: PathLike, *, all_skin: bool) -> list[Annotation]:

@@ -65,4 +65,4 @@ def _spellings(parts: Parts, without_suffix: Parts) -> tuple[Parts, ...]:
 
 
 def _folded(parts: Parts) -> Parts:
-    return tuple(unicodedata.normalize("NFC", "/".join(parts)).casefold().split("/"))
+    return tuple(unicodedata.normalize("NFKC", part).casefold() for part in parts)

@@ -52,8 +52,8 @@ def audit(
     >>> [ns.audit(ns.sample_path(), "tones.csv").reused for run in range(2)]
     [0, 1]
     """
-    table, page = report_paths(out, overwrite=overwrite)
-    outputs = [table, page, summary_path(table), visits_path(table)]
+    table, _ = report_paths(out, overwrite=True)  # an input in the way must not be blamed on --overwrite
+    outputs = [table, table.with_suffix(".html"), summary_path(table), visits_path(table)]
     if coco is not None:
         if not is_coco(coco):
             raise SkinError(f"{coco}: a COCO file's name must end in .json.")
@@ -64,6 +64,7 @@ def audit(
             given
         ).expanduser().resolve() in map(Path.resolve, outputs):
             raise SkinError(f"{given} is the {noun}. Choose another name for the output.")
+    report_paths(out, overwrite=overwrite)
     measurements = measure_files(paths, cache=results_path(table), overwrite=overwrite is True, **options)
     write_tone_report(measurements, table, overwrite=overwrite)
     if coco is not None:

@@ -1,5 +1,6 @@
 """Going through many photographs with one of them open at a time."""
 
+import gc
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 from weakref import WeakKeyDictionary, ref
@@ -36,6 +37,12 @@ class Stepper:
         self._viewer = ref(unwrap(viewer))
         self._opened: Layer | None = None
         """The layer that the last step added, and that the next one takes away."""
+        self._is_stepping = False
+        viewer.layers.events.removing.connect(self._on_removing)
+
+    def _on_removing(self) -> None:
+        if not self._is_stepping:
+            gc.unfreeze()
 
     def show(self, loaded: Loaded) -> Image:
         """Make it the current photograph. If the user has it open already, that layer is used, and later stays."""
@@ -46,8 +53,14 @@ class Stepper:
         if old is not layer:
             self._opened = None
             if old is not None and old in viewer.layers:
+                self._is_stepping = True
                 remove_layers(viewer, [*results_of(viewer, old), old])
+                self._is_stepping = False
         if layer is None:
+            # napari collects all garbage at each removal, which is half of a step's time. So what is older than
+            # the steps is set aside, until some other layer is removed.
+            if not gc.get_freeze_count():
+                gc.freeze()
             with current_of(viewer).frozen():
                 layer = self._opened = add_photograph(viewer, loaded.path, loaded.pixels)
                 work_of(layer).adopt(loaded.saved)
@@ -60,7 +73,9 @@ _steppers: WeakKeyDictionary[ViewerModel, dict[str, Stepper]] = WeakKeyDictionar
 
 def stepper_of(viewer: ViewerModel, purpose: str) -> Stepper:
     """One that a widget and a script share."""
-    return _steppers.setdefault(unwrap(viewer), {}).setdefault(purpose, Stepper(viewer))
+    if purpose not in (own := _steppers.setdefault(unwrap(viewer), {})):
+        own[purpose] = Stepper(viewer)
+    return own[purpose]
 
 
 def zoom_to(viewer: ViewerModel, photo: Photo, box: BBox | None) -> None:

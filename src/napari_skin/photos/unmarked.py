@@ -18,7 +18,7 @@ _ENDINGS = (
 )
 _TEXT_STARTS = re.compile(
     rb"\xef\xbb\xbf(file,region,label,|model,subset,basis,|path,score,time,faces,"
-    rb"|label,face_probability,|probability,area_share,colour,)"
+    rb"|model,photograph,f1,|rows,by,level,against,|label,face_probability,|probability,area_share,colour,)"
     rb'|<!doctype html>.{,200}content="napari-skin tone report'
     rb"|TITLE [^\n]*\n# napari-skin matte"
     rb'|\{\s*"format": "napari-skin model"',

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -124,7 +125,9 @@ def _cell(text: str) -> str:
 
 
 def _bare(cell: str) -> str:
-    return _NOT_OF_THE_NUMBER.sub("", cell.lower()).replace("\N{MINUS SIGN}", "-")
+    return _NOT_OF_THE_NUMBER.sub("", unicodedata.normalize("NFKC", cell).lower()).replace(
+        "\N{MINUS SIGN}", "-"
+    )
 
 
 def _decimal_mark(cell: str) -> str:

@@ -27,14 +27,16 @@ SEPARATOR = "; "
 
 _FEW, _CLIPPED_SHARE, _UNSTABLE_DEGREES = 100, 0.05, 6
 _LEAST_CHEEKS = 0.55
+_TURNED = 0.25  # how far the nose lies aside, once the far cheek is mostly background
 _HUES_OF_SKIN, _MOST_CHROMA = (5, 105), 52
 
 
 def flags_of_face(face: BareSkin) -> str:
     """What only the face shows, and not its region."""
     seen, is_left = (face.shown & face.cheeks).reshape(1, -1), CELLS.imag.ravel() < face.landmarks[2].imag
+    shows_both = abs(face.landmarks[2].imag) < _TURNED
     raised = {
-        UNEVEN: is_unevenly_lit(face.reds.reshape(1, -1), seen & is_left, seen & ~is_left)[0],
+        UNEVEN: shows_both and is_unevenly_lit(face.reds.reshape(1, -1), seen & is_left, seen & ~is_left)[0],
         COVERED: face.is_covered or seen.sum() < _LEAST_CHEEKS * face.cheeks.sum(),
     }
     return SEPARATOR.join(flag for flag, is_raised in raised.items() if is_raised)

@@ -128,7 +128,7 @@ class Measurements:
     @property
     def notes(self) -> list[str]:
         """What the user may not expect."""
-        counts = {"Photographs that had not changed, and were not measured again": self.reused}
+        counts = {"Photographs unchanged since the last run": self.reused}
         if (run := self.run) is not None:
             counts["Photographs without an annotation, which have no row"] = run.counts.get(
                 "not annotated", 0

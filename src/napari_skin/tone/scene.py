@@ -17,7 +17,7 @@ _WHOLE_SIDE, _NEAR_SIDE = 64, 24  # samples
 _MOST_JUDGED_APART, _LOCATING_SAMPLES = 2048, 100_000
 _OWN, _NEAR = 1.3, 3.0  # roots of a region's area: its face, and its surroundings
 _SAME_RATIOS, _SHEEN = 0.45, 1.5  # stops; what is brighter than that shows the light, not the skin
-_LEAST_SCENE = 0.1
+_LEAST_SCENE, _LEAST_REDNESS = 0.1, 0.12
 # Levels between a region's halves. In stops, cameras' curves would deepen the shade on dark skin.
 _UNEVEN, _UNEVEN_DOWNWARDS = 54, 75  # good light, too, comes from above
 
@@ -28,7 +28,7 @@ _HIGHLIGHTS, _SHADOWS, _MOSTLY_BLOWN = 0.97, 0.03, 0.25
 
 _BRIGHTEST, _NEUTRALS = 0.8, 0.1
 _CAST = 0.55  # stops between the strongest and the weakest channel
-_NEARLY_SKIN = -0.08
+_NEARLY_SKIN, _DEEPEST_SKIN = -0.08, 2.8
 
 _STOPS = np.log2(srgb.decode(np.arange(256) / 255) + 0.002).astype(np.float32)
 
@@ -107,7 +107,7 @@ def _surroundings(picture: Array, labels: Array, centres: Doubles, sides: Double
     rows, columns = places = _grid(_round(centres, _NEAR * sides, labels.shape), _NEAR_SIDE)
     levels, free = _sampled(picture, labels, places)
     free &= np.hypot(rows - centres[:, :1], columns - centres[:, 1:]) > _OWN * sides
-    return _Exposure.of(levels, free & ~_is_like(levels, skins))
+    return _Exposure.of(levels, free & ~_is_like(levels, skins, any_skin=True))
 
 
 def _grid(boxes: Array, side: int) -> tuple[Array, Array]:
@@ -124,9 +124,14 @@ def _sampled(picture: Array, labels: Array, places: tuple[Array, Array]) -> tupl
     return levels[..., :3], free & (levels[..., 3] > 0) if levels.shape[2] == 4 else free
 
 
-def _is_like(levels: Array, skins: Array) -> Array:
+def _is_like(levels: Array, skins: Array, any_skin: bool = False) -> Array:
+    """A neighbour's light skin must not pass for a bright scene, so near a region ``any_skin`` is left out."""
     red, green, blue = (_STOPS[levels[..., channel]] - skins[:, channel, None] for channel in range(3))
-    return np.asarray((np.hypot(red - green, green - blue) < _SAME_RATIOS) & (green < _SHEEN))
+    is_own = (np.hypot(red - green, green - blue) < _SAME_RATIOS) & (green < _SHEEN)
+    if not any_skin:
+        return np.asarray(is_own)
+    ratios = log_ratios(np.moveaxis(levels, -1, 0) / np.float32(255))
+    return np.asarray(is_own | ((skin_hue_margin(ratios) > 0) & (ratios[1] > _LEAST_REDNESS)))
 
 
 def _centres(labels: Array, names: Array) -> Doubles:
@@ -154,4 +159,5 @@ def _is_cast(levels: Array, skins: Array) -> Array:
     greyest = bright[tints <= np.quantile(tints, 2 * _NEUTRALS)]
     untinted = skins - np.median(greyest - greyest[:, 1:2], axis=0)
     at_one_brightness = srgb.encode(0.4 * 2 ** (untinted - untinted.max(axis=1, keepdims=True)))
-    return np.asarray(skin_hue_margin(log_ratios(at_one_brightness.T)) > _NEARLY_SKIN)
+    is_possible = skin_hue_margin(log_ratios(at_one_brightness.T)) > _NEARLY_SKIN
+    return np.asarray(is_possible & (np.ptp(untinted, axis=1) < _DEEPEST_SKIN))

@@ -30,6 +30,12 @@ class ReviewGrid(PictureGrid):
         super().__init__(panel, 76, 1)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
 
+    def select(self, place: int) -> None:
+        """With the row after it in view."""
+        following = min(place + self.cells.columns, self.cells.count - 1)
+        self.scrollTo(self.cells.index(*divmod(following, self.cells.columns)))
+        super().select(place)
+
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event is not None and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z and not event.modifiers():
             self.typed.emit(chr(event.key()))

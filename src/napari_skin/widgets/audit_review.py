@@ -32,7 +32,7 @@ _SHOWN = {
     "Accepted": "accepted",
     "Rejected": "rejected",
 }
-_KEYS = "In the grid, A accepts, R rejects, U undoes, E opens it to repaint, and N adds a missed face."
+_KEYS = "Keys: A accepts, R rejects, U undoes, E repaints, N adds a face."
 _FIRST_CELLS, _MILLISECONDS_TO_GATHER = 32, 400
 
 
