@@ -25,6 +25,7 @@ NAMES = (
     "tone",
     "calibration",
     "auditing",
+    "correction",
     "kernels",
     "starting",
     "interfaces",

@@ -10,8 +10,16 @@ from .calibration.chart import Chart as Chart
 from .calibration.finding import find_chart as find_chart
 from .calibration.sample import sample_chart as sample_chart
 from .colorimetry.spaces import to_lab as to_lab
+from .correction.comparing import compare_skin as compare_skin
+from .correction.comparing_files import compare_files as compare_files
+from .correction.correction import Correction as Correction
+from .correction.correction import fit_correction as fit_correction
+from .correction.cube import export_cube as export_cube
+from .correction.files import correct_files as correct_files
 from .defaults import BUILT_IN_MODELS as BUILT_IN_MODELS
 from .detection.automatic import detect_skin as detect_skin
+from .detection.soft import skin_matte as skin_matte
+from .detection.soft import write_matte as write_matte
 from .errors import SkinError as SkinError
 from .errors import SkinWarning as SkinWarning
 from .faces.face import Face as Face
@@ -24,6 +32,8 @@ from .labelling.masks import read_mask as read_mask
 from .layers.calibration import show_calibration as show_calibration
 from .layers.comparison import compare_models as compare_models
 from .layers.comparison import end_comparison as end_comparison
+from .layers.correction import show_correction as show_correction
+from .layers.correction import show_matte as show_matte
 from .layers.errors import show_errors as show_errors
 from .layers.labelling import skin_labels as skin_labels
 from .layers.labelling_seeds import label_region as label_region
@@ -45,7 +55,6 @@ from .layers.training import adopt_rho as adopt_rho
 from .layers.training import evaluate_models as evaluate_models
 from .layers.training import train_model as train_model
 from .models.base import SkinModel as SkinModel
-from .models.cube import export_cube as export_cube
 from .models.loading import load_model as load_model
 from .photos.capture import Capture as Capture
 from .photos.reading import read_capture as read_capture

@@ -36,6 +36,12 @@ DEFAULT_BY: By = "auto"
 SUBFOLDERS = "subfolders"
 """In place of a table of groups."""
 
+PREFERRED = "preferred"
+"""The target of a correction that needs no example."""
+MOST_STRENGTH = 2.0
+MOST_PIXELS_MOVED = 500
+"""By a matte's feather or growth."""
+
 Rank = Literal["similarity", "scale", "count"]
 MEMORY: dict[Rank, float] = {"similarity": CLOSE_MEMORY, "scale": 0.9, "count": 0.9}
 """The memory m for each ranking: low follows the example, high keeps to skin in general."""

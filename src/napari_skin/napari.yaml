@@ -27,6 +27,9 @@ contributions:
     - id: napari-skin.audit
       title: Audit a data set
       python_name: napari_skin.widgets.audit:AuditWidget
+    - id: napari-skin.correct
+      title: Correct skin colour
+      python_name: napari_skin.widgets.correct:CorrectWidget
     - id: napari-skin.open
       title: Open photographs…
       python_name: napari_skin.widgets.launch:open_photographs
@@ -50,6 +53,7 @@ contributions:
     - { command: napari-skin.find, display_name: Find faces, tabify: true }
     - { command: napari-skin.tone, display_name: Measure skin tone, tabify: true }
     - { command: napari-skin.audit, display_name: Audit a data set, tabify: true }
+    - { command: napari-skin.correct, display_name: Correct skin colour, tabify: true }
   readers:
     - command: napari-skin.read
       filename_patterns:
@@ -65,6 +69,7 @@ contributions:
       - command: napari-skin.open
     napari/layers/visualize:
       - command: napari-skin.probability
+      - command: napari-skin.correct
     napari/layers/annotate:
       - command: napari-skin.label
     napari/layers/classify:

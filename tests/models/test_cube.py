@@ -5,7 +5,7 @@ import PyOpenColorIO
 import pytest
 
 import napari_skin as ns
-from napari_skin.models.cube import export_cube
+from napari_skin.correction.cube import export_cube
 
 
 def read_lut(path):

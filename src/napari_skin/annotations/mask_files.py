@@ -23,7 +23,11 @@ from napari_skin.photos.walking import PhotoFile, walk
 def find_masks(folder: Path, files: list[PhotoFile]) -> list[tuple[PhotoFile | None, Annotation]]:
     """Each mask, with its photograph if it has one. Subfolders are paired by name."""
     masks = {
-        Path(below): [Path(e) for e in found if is_photograph(e.name) and not e.name.endswith(".overlay.jpg")]
+        Path(below): [
+            Path(e)
+            for e in found
+            if is_photograph(e.name) and not e.name.endswith((".overlay.jpg", ".matte.png"))
+        ]
         for below, found in walk(folder, lambda below, reason: None)
     }
     by_folder: dict[Path, dict[str, PhotoFile]] = defaultdict(dict)

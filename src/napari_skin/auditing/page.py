@@ -42,7 +42,7 @@ def page_of(
             row.rows
         ] = row
     reasons = sorted(skipped.groupby("reason"), key=lambda group: -len(group[1]))
-    return _template().render(
+    return template("report.html").render(
         names=names,
         run=measurements.run,
         limits={
@@ -76,7 +76,7 @@ def page_of(
 
 
 @cache
-def _template() -> "jinja2.Template":
+def template(name: str) -> "jinja2.Template":
     import jinja2
 
     loader = jinja2.PackageLoader("napari_skin.auditing")
@@ -88,11 +88,15 @@ def _template() -> "jinja2.Template":
         "number": _number,
         "axis": _axis,
     }
-    return environment.get_template("report.html")
+    return environment.get_template(name)
 
 
 def _number(value: float, style: str = ".1f") -> str:
-    return "\N{EN DASH}" if np.isnan(value) else format(value, style).replace("-", "\N{MINUS SIGN}")
+    return (
+        "\N{EN DASH}"
+        if np.isnan(value)
+        else format(value, style.replace("+", "+z") if "f" in style else style).replace("-", "\N{MINUS SIGN}")
+    )
 
 
 def _axis(levels: list[dict[str, Any]], around_zero: bool) -> dict[str, Any]:

@@ -101,16 +101,18 @@ def summary_of(table: "pd.DataFrame") -> "pd.DataFrame":
     for subset, chosen in ((ALL, has_tone), (UNFLAGGED, has_tone & ~table["flagged"].to_numpy())):
         for by, column, levels, measures, are_compared in breakdowns:
             members = {str(level): np.flatnonzero(chosen & np.asarray(column == level)) for level in levels}
-            found += [(subset, by, *row) for row in _figures(bootstrap, members, measures, are_compared)]
+            found += [(subset, by, *row) for row in level_figures(bootstrap, members, measures, are_compared)]
     if scores:
         without = np.flatnonzero(~has_tone & (table["verdict"] != REJECTED))
-        found += [(ALL, "lightness", *row) for row in _figures(bootstrap, {NO_TONE: without}, scores, False)]
+        found += [
+            (ALL, "lightness", *row) for row in level_figures(bootstrap, {NO_TONE: without}, scores, False)
+        ]
     summary = pd.DataFrame(found, columns=_COLUMNS)
     is_void = (summary["rows"] == UNFLAGGED) & (summary["measure"] == "share flagged")
     return summary[~is_void].reset_index(drop=True)
 
 
-def _figures(
+def level_figures(
     bootstrap: Bootstrap, members: dict[str, Array], measures: dict[str, Any], are_compared: bool
 ) -> Iterator[tuple[Any, ...]]:
     """A few levels are compared each with each, and more each with the first."""

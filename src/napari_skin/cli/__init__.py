@@ -30,6 +30,8 @@ COMMANDS = (
     "segment",
     "calibrate",
     "measure",
+    "correct",
+    "compare",
     "index",
     "search",
 )
@@ -37,7 +39,7 @@ COMMANDS = (
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Find, model, measure and search skin colour in photographs. With no command, opens napari.",
+        help="Find, model, measure, correct and search skin colour in photographs. With no command, opens napari.",
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -23,13 +23,13 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a model as a .cube 3D LUT that turns sRGB into a skin matte."""
-    from napari_skin.models.cube import check_cube_name, export_cube
+    from napari_skin.models.cube import check_cube_name, encode_matte_cube
     from napari_skin.models.loading import load_model
-    from napari_skin.photos.outputs import check_output
+    from napari_skin.photos.outputs import check_output, write_output
 
     with wrong_call():
         check_cube_name(out)
         check_output(out, overwrite=overwrite)
         chosen = load_model(model) if rho is None else load_model(model).with_rho(rho)
-    export_cube(chosen, out, size=size, hard=hard, overwrite=overwrite)
+    write_output(out, encode_matte_cube(chosen, size, hard), overwrite=overwrite)
     say(f"Wrote {out}")

@@ -1,13 +1,12 @@
 """napari-skin measure"""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from napari_skin.cli.batches import ChartReference, Overwrite, Paths, Scheduler, connected, list_photographs
-from napari_skin.cli.reporting import finish, print_table, progress_bar, say, wrong_call
+from napari_skin.cli.reporting import checked_progress, finish, print_table, say
 from napari_skin.defaults import DEFAULT_BY, SUBFOLDERS, By
 from napari_skin.errors import SkinError, counted
 
@@ -88,40 +87,29 @@ def measure(
     from napari_skin.auditing.auditing import audit
     from napari_skin.auditing.report import visits_path
 
-    has_begun = False
-    with connected(scheduler) as client, progress_bar("Measuring") as bar:
-
-        def progress(done: int, total: int) -> None:
-            nonlocal has_begun
-            has_begun = True
-            bar(done, total)
-
-        try:
-            if reference != "auto" and not chart:
-                raise SkinError("--reference describes a chart, so it needs --chart.")
-            measurements = audit(
-                listing,
-                out,
-                coco=coco,
-                overwrite=overwrite,
-                by=by,
-                palette=palette,
-                chart=chart,
-                calibration=calibration,
-                reference=reference,
-                boxes=boxes,
-                regions=regions,
-                groups=groups,
-                scores=scores,
-                score=score,
-                masks=masks,
-                use_work=use_work,
-                client=client,
-                progress=progress,
-            )
-        except SkinError:
-            with nullcontext() if has_begun else wrong_call():
-                raise
+    with connected(scheduler) as client, checked_progress("Measuring") as progress:
+        if reference != "auto" and not chart:
+            raise SkinError("--reference describes a chart, so it needs --chart.")
+        measurements = audit(
+            listing,
+            out,
+            coco=coco,
+            overwrite=overwrite,
+            by=by,
+            palette=palette,
+            chart=chart,
+            calibration=calibration,
+            reference=reference,
+            boxes=boxes,
+            regions=regions,
+            groups=groups,
+            scores=scores,
+            score=score,
+            masks=masks,
+            use_work=use_work,
+            client=client,
+            progress=progress,
+        )
 
     table = measurements.table
     if len(table) <= _MOST_PRINTED:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
@@ -99,6 +99,24 @@ def progress_bar(doing: str) -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task(doing, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def checked_progress(doing: str) -> Iterator[Progress]:
+    """`progress_bar` for a call that checks its arguments before it reports any. Until then, it is a `wrong_call`."""
+    has_begun = False
+    with progress_bar(doing) as bar:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal has_begun
+            has_begun = True
+            bar(done, total)
+
+        try:
+            yield progress
+        except SkinError:
+            with nullcontext() if has_begun else wrong_call():
+                raise
 
 
 def finish(faults: Sequence[str]) -> None:

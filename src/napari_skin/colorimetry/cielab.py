@@ -29,6 +29,21 @@ def cielab(white: Doubles) -> Cielab:
     return Cielab(as_singles(srgb.to_xyz_matrix(white) / white[:, None]))
 
 
+class FromCielab(NamedTuple):
+    from_shares: Matrix
+
+    def apply(self, x: f32, y: f32, z: f32) -> tuple[f32, f32, f32]:
+        fy = (x + f32(16)) * f32(1 / 116)
+        return multiply(
+            self.from_shares, _expand(fy + y * f32(1 / 500)), _expand(fy), _expand(fy - z * f32(1 / 200))
+        )
+
+
+@inline
+def _expand(value: f32) -> f32:
+    return value * value * value if value > f32(_KNEE) else (value - f32(4 / 29)) * f32(1 / _SLOPE)
+
+
 @inline
 def _compress(share: f32) -> f32:
     return cube_root(share) if share > f32(_KNEE**3) else share * f32(_SLOPE) + f32(4 / 29)

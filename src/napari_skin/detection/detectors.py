@@ -11,6 +11,7 @@ from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.monochrome import is_monochrome
 from napari_skin.colorimetry.pixels import check_image
 from napari_skin.defaults import AUTOMATIC, BOUNDARY
+from napari_skin.detection.matte import SUREST, Matte
 from napari_skin.detection.refinement import matte_of
 from napari_skin.faces.scan import scan
 from napari_skin.labelling.corrections import NONE, Corrections
@@ -75,6 +76,7 @@ class Scorer:
         self.image, self._rho = image, detector.rho
         self.monochrome = is_monochrome(image)
         self._score: TileScorer | None = None
+        self._has_marks = corrections.labels is not None
         if corrections.mask is not None:
             self._score = partial(_as_edited, corrections.mask)
         elif not self.monochrome:
@@ -88,6 +90,13 @@ class Scorer:
         if self._score is None:
             return np.zeros(pixels.shape[:2], np.float32)
         return self._score(pixels, boundary, extent)
+
+    def reach(self) -> Array:
+        """A coarse mask, outside which nothing is at all likely to be skin at the detector's own rho."""
+        matte = getattr(self._score, "__self__", None)
+        if isinstance(matte, Matte) and not self._has_marks and self._rho <= 1:
+            return np.asarray(matte.coefficients[3] != -SUREST)
+        return np.full((1, 1), self._score is not None)
 
 
 def _as_edited(mask: Array, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:

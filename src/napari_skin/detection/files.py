@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
+from napari_skin.detection.soft import SkinWeights, encode_matte
+from napari_skin.errors import SkinError
 from napari_skin.labelling.corrections import saved_corrections
 from napari_skin.labelling.work import SavedWork
 from napari_skin.photos.outputs import WriteReport, write_outputs
@@ -25,10 +28,24 @@ class Detected:
     remarks: list[str]
 
 
+class MatteOptions(NamedTuple):
+    ending: str
+    bits: int
+    feather: float
+    grow: float
+    person: int | None
+
+
 def detect_file(
-    found: PhotoFile, *, out: Path, detector: Detector, overwrite: bool = False, use_work: bool = True
+    found: PhotoFile,
+    *,
+    out: Path,
+    detector: Detector,
+    overwrite: bool = False,
+    use_work: bool = True,
+    matte: MatteOptions | None = None,
 ) -> Detected:
-    """Write NAME.mask.png and NAME.overlay.jpg under ``out``."""
+    """Write NAME.mask.png and NAME.overlay.jpg, and any ``matte``, under ``out``."""
     picture = read_image(found.path)
     corrections, remarks = saved_corrections(
         SavedWork.if_any(found.path, picture) if use_work else None, detector.name
@@ -40,6 +57,13 @@ def detect_file(
         mask: encode_picture(mask, probability >= BOUNDARY),
         overlay: encode_picture(overlay, draw_overlay(scorer.image, probability)),
     }
+    if matte is not None:
+        try:
+            soft = SkinWeights.by(scorer, matte.person).matte(matte.feather, matte.grow)
+        except SkinError as error:
+            raise SkinError(f"{found}: {error}") from None
+        path = found.output(out, matte.ending)
+        contents[path] = encode_matte(path, soft, matte.bits)
     written = write_outputs(contents, overwrite=overwrite)
     return Detected(
         skin_share(probability), scorer.monochrome, overlay, written, corrections.on_the_mask, remarks

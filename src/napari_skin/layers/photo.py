@@ -31,6 +31,8 @@ NO_PHOTOGRAPH = "Open a photograph to begin."
 AnyLayer = TypeVar("AnyLayer", bound=Layer)
 Plane = tuple[int, ...]
 """An index on each axis before the rows."""
+Part = tuple[int, int, int]
+"""The first row and column on the layer, and how many of its pixels lie along one of the result's."""
 
 _LARGEST_WHOLE_PYRAMID = 50_000_000
 _COARSE_PIXELS = 4_200_000
@@ -223,16 +225,21 @@ class Photo:
             [self.orientation.upright_point(row, column, self.layer_shape) for *_, row, column in vertices]
         )
 
-    def transforms(self, *, whole_stack: bool = False, size: tuple[int, ...] | None = None) -> dict[str, Any]:
+    def transforms(
+        self, *, whole_stack: bool = False, size: tuple[int, ...] | None = None, part: Part | None = None
+    ) -> dict[str, Any]:
         """Layer arguments that lay a result over the photograph: over this plane, or over the stack.
 
-        ``size`` is the result's height and width, if they are not `layer_shape`.
+        ``size`` is the result's height and width, if they are not `layer_shape`. Or it shows only a ``part``.
         """
         layer = self.layer
         axes = np.r_[: len(self.plane), layer.ndim - 2 : layer.ndim].astype(np.intp)
         square = np.ix_(axes, axes)
         zoom = np.r_[np.ones(len(self.plane)), self._zoom(size or self.layer_shape)]
         offset = np.r_[np.zeros(len(self.plane)) if whole_stack else self.plane, (zoom[-2:] - 1) / 2]
+        if part is not None:
+            offset[-2:] += zoom[-2:] * (np.array(part[:2]) + (part[2] - 1) / 2)
+            zoom[-2:] *= part[2]
         linear = CompositeAffine(
             layer.scale, layer.translate, rotate=layer.rotate, shear=layer.shear
         ).linear_matrix

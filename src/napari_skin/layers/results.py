@@ -13,7 +13,7 @@ from napari.layers import Image, Labels, Layer, Shapes
 from napari_skin.layers.canvas_guard import guard_canvas
 from napari_skin.layers.current import current_if_any
 from napari_skin.layers.marks import RESULT_KEY, unwrap
-from napari_skin.layers.photo import AnyLayer, Photo
+from napari_skin.layers.photo import AnyLayer, Part, Photo
 
 _TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
 _FOLLOWER = "napari_skin_follower"  # napari holds callbacks weakly, so the result keeps its follower alive
@@ -71,6 +71,7 @@ def show_result(
     *,
     name: str,
     whole_stack: bool = False,
+    part: Part | None = None,
     **style: Any,
 ) -> AnyLayer:
     """Add the photograph's result for ``role``, or give new data to the one that is there.
@@ -86,9 +87,9 @@ def show_result(
     layer = find_result(viewer, photo.layer, role, kind)
     multiscale = kind is Image and isinstance(data, list)
     pixels = data[0] if multiscale else data
-    size = None if kind is Shapes else pixels.shape[len(photo.plane) :][:2]
+    size = None if kind is Shapes or part else pixels.shape[len(photo.plane) :][:2]
     # A fresh Photo, so that the layer does not keep the converted pixels alive.
-    place = partial(replace(photo).transforms, whole_stack=whole_stack, size=size)
+    place = partial(replace(photo).transforms, whole_stack=whole_stack, size=size, part=part)
     if layer is not None and (layer.ndim != len(photo.plane) + 2 or layer.multiscale != multiscale):
         viewer.layers.remove(layer)
         layer = None

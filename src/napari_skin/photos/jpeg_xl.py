@@ -57,9 +57,13 @@ def open_jpeg_xl(file: IO[bytes]) -> ImageFile:
         kept = pixels[..., : CHANNELS[encoding.colours] + any(kind == _ALPHA for kind, _ in extras[:1])]
         return kept.astype(np.float32) if kept.dtype.kind == "f" else stretch_to_type(kept, depth)
 
-    exif = boxes.get(b"Exif", bytes(4))
-    shot = exif_in_bytes(exif[4 + int.from_bytes(exif[:4]) :]).shot
+    shot = exif_in_bytes(exif_in(data)).shot
     return ImageFile(shape, encoding, Orientation.from_exif(turn), decode, depth > 8, shot, doubts=doubts)
+
+
+def exif_in(data: bytes) -> bytes:
+    exif = _boxes(data).get(b"Exif", bytes(4))
+    return exif[4 + int.from_bytes(exif[:4]) :]
 
 
 def _boxes(data: bytes) -> dict[bytes, bytes]:

@@ -3,7 +3,7 @@
 import os
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,7 +20,7 @@ from napari_skin.photos.suffixes import RAW_SUFFIXES, is_raw
 
 LONGEST_XMP = 32 << 20
 
-_XMP_TURN = re.compile(rb"""tiff:Orientation(?:\s*=\s*["']|>)\s*([1-8])""")
+XMP_TURN = re.compile(rb"""tiff:Orientation(?:\s*=\s*["']|>)\s*([1-8])""")
 _SIDECAR_OWNER = re.compile(rb"""(?:SidecarForExtension|RawFileName)(?:\s*=\s*["']|>)([^"'<]*)""")
 _SRGB, _ADOBE_RGB = 1, 2  # EXIF's ColorSpace; only some cameras use 2
 
@@ -103,7 +103,7 @@ def _declared_space(tags: dict[int, Any], interop: dict[int, Any]) -> Profile:
 
 
 def xmp_turn(xmp: bytes) -> int | None:
-    return int(found[1]) if (found := _XMP_TURN.search(xmp)) else None
+    return int(found[1]) if (found := XMP_TURN.search(xmp)) else None
 
 
 def sidecar_names(name: str) -> tuple[str, ...]:
@@ -115,14 +115,20 @@ def sidecar_names(name: str) -> tuple[str, ...]:
 
 def sidecar_turn(path: Path) -> int | None:
     """The EXIF orientation that a photo manager has recorded beside the file, which replaces the file's own."""
+    return next((turn for _, xmp in _sidecars(path) if (turn := xmp_turn(xmp))), None)
+
+
+def sidecar_of(path: Path) -> Path | None:
+    return next((sidecar for sidecar, _ in _sidecars(path)), None)
+
+
+def _sidecars(path: Path) -> Iterator[tuple[Path, bytes]]:
     for name in sidecar_names(path.name):
-        if not os.path.isfile(sidecar := path.with_name(name)):  # noqa: PTH113 (Path's raises on a name too long)
-            continue
-        with sidecar.open("rb") as file:
-            xmp = file.read(LONGEST_XMP)
-        if (turn := xmp_turn(xmp)) and (sidecar.stem == path.name or _owns_shared_sidecar(path, xmp)):
-            return turn
-    return None
+        if os.path.isfile(sidecar := path.with_name(name)):  # noqa: PTH113 (Path's raises on a name too long)
+            with sidecar.open("rb") as file:
+                xmp = file.read(LONGEST_XMP)
+            if sidecar.stem == path.name or _owns_shared_sidecar(path, xmp):
+                yield sidecar, xmp
 
 
 def _owns_shared_sidecar(path: Path, xmp: bytes) -> bool:

@@ -1,6 +1,6 @@
 """The colour spaces that a file declares without embedding an ICC profile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import imagecodecs
 import numpy as np
@@ -98,3 +98,31 @@ def space_for_points(points: tuple[float, ...] | None, gamma: float | None) -> R
     if is_usual_curve and np.allclose(points, ADOBE_POINTS, atol=0.002):
         return RgbSpace(ADOBE_POINTS, gamma=2.2)
     return RgbSpace(points, gamma=0 if is_usual_curve else gamma or 0)
+
+
+def codes_for(space: RgbSpace) -> tuple[int, int] | None:
+    """Its primaries and its curve, if H.273 has them."""
+    known = (
+        code for code in (1, *_OTHER_PRIMARIES) if np.allclose(points_for_code(code), space.points, atol=1e-3)
+    )
+    primaries = None if space.gamma else next(known, None)
+    return (
+        None
+        if primaries is None
+        else (primaries, space.transfer if space.transfer != UNSPECIFIED else SRGB_CURVE)
+    )
+
+
+def icc_for(profile: Profile) -> bytes | None:
+    """None for sRGB, and for HDR, which a profile cannot describe."""
+    if not isinstance(profile, RgbSpace) or profile.transfer in (PQ, HLG):
+        return profile if isinstance(profile, bytes) else None
+    curve = replace(profile, points=srgb.POINTS).to_linear(
+        np.linspace(0, 1, 1024)[:, None].repeat(3, axis=1)
+    )[:, 0]
+    white, *corners = ((x, y, 1.0) for x, y in zip(profile.points[::2], profile.points[1::2], strict=True))
+    table = np.rint(curve.clip(0, 1) * 65535).astype(np.uint16)
+    made = imagecodecs.cms_profile(
+        "rgb", whitepoint=white, primaries=sum(corners, ()), transferfunction=table
+    )
+    return made[:24] + bytes(12) + made[36:]  # without the time at which it was made

@@ -27,7 +27,7 @@ from napari_skin.photos.stored import CHANNELS, MAX_PIXELS, ImageFile
 from napari_skin.photos.suffixes import is_raw
 from napari_skin.types import PathLike
 
-_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 ImageLike = ArrayLike | Capture | PathLike
@@ -157,7 +157,7 @@ def _open(file: IO[bytes], path: Path) -> ImageFile:
             return through_pillow(opener(file))
     if head and is_raw(path):
         return open_raw(file)
-    if head.startswith(_TIFF_MAGIC):
+    if head.startswith(TIFF_MAGIC):
         from napari_skin.photos.tiff import open_tiff
 
         return open_tiff(file)

@@ -13,6 +13,8 @@ _ENDINGS = (
     ".segments.png",
     ".outlines.jpg",
     ".regions.png",
+    ".matte.png",
+    ".matte.tif",
     ".segments.csv",
     ".faces.csv",
 )

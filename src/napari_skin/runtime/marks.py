@@ -16,6 +16,7 @@ RECORDS_FOLDER = ".napari-skin"
 
 _MARK = re.compile(rb"napari-skin output [0-9a-f]{8}")
 _CHECKSUMS_KEPT = 8
+_OUTPUT, _PHOTOGRAPH = "crc", "corrected"
 
 
 class _Slot(NamedTuple):
@@ -41,12 +42,27 @@ _SLOTS = (
 
 def write_marked(path: Path, content: bytes) -> None:
     """Write ``content`` atomically, with its mark."""
-    marked = _with_mark(content)
-    if marked is None:
-        # Written first, and with the earlier checksums, so that it is true whether or not the file follows.
-        checksums = dict.fromkeys([_checksum(content), *_recorded(path)])
-        write_text(_record_of(path), "".join(f"{c}\n" for c in list(checksums)[:_CHECKSUMS_KEPT]))
-    write_bytes(path, marked or content)
+    if (marked := _with_mark(content)) is None:
+        _write_with_record(path, content, _OUTPUT)
+    else:
+        write_bytes(path, marked)
+
+
+def write_photograph(path: Path, content: bytes) -> None:
+    """A corrected photograph is still a photograph, so it has no mark: only a checksum beside it."""
+    _write_with_record(path, content, _PHOTOGRAPH)
+
+
+def is_written_photograph(path: Path) -> bool:
+    """Whether `write_photograph` wrote it, just as it is."""
+    return bool(checksums := _recorded(path, _PHOTOGRAPH)) and _checksum(path.read_bytes()) in checksums
+
+
+def _write_with_record(path: Path, content: bytes, kind: str) -> None:
+    # Written first, and with the earlier checksums, so that it is true whether or not the file follows.
+    checksums = dict.fromkeys([_checksum(content), *_recorded(path, kind)])
+    write_text(_record_of(path, kind), "".join(f"{c}\n" for c in list(checksums)[:_CHECKSUMS_KEPT]))
+    write_bytes(path, content)
 
 
 def has_mark(path: Path, head: bytes) -> bool:
@@ -84,12 +100,12 @@ def _checksum(content: bytes) -> str:
     return f"{zlib.crc32(content):08x}"
 
 
-def _record_of(path: Path) -> Path:
-    return path.parent / RECORDS_FOLDER / f"{path.name}.crc"
+def _record_of(path: Path, kind: str) -> Path:
+    return path.parent / RECORDS_FOLDER / f"{path.name}.{kind}"
 
 
-def _recorded(path: Path) -> list[str]:
+def _recorded(path: Path, kind: str = _OUTPUT) -> list[str]:
     try:
-        return _record_of(path).read_text("ascii", "ignore").split()
+        return _record_of(path, kind).read_text("ascii", "ignore").split()
     except OSError:
         return []

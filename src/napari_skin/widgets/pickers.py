@@ -12,6 +12,7 @@ from napari.utils.events import Event
 from psygnal import Signal
 
 from napari_skin.arrays import Array
+from napari_skin.correction.cube import export_cube
 from napari_skin.defaults import AUTOMATIC
 from napari_skin.errors import SkinError
 from napari_skin.layers.current import current_of
@@ -20,7 +21,6 @@ from napari_skin.layers.opening import add_photograph, paths_to_open
 from napari_skin.layers.photo import Photo, Plane
 from napari_skin.layers.registry import add_model, models_of
 from napari_skin.models.base import SkinModel
-from napari_skin.models.cube import export_cube
 from napari_skin.photos.reading import read_image
 from napari_skin.photos.suffixes import PHOTO_SUFFIXES
 from napari_skin.runtime.batch import Failure, run_batch
@@ -33,7 +33,7 @@ from napari_skin.widgets.kit.panel import Panel
 FACE_METHODS = {"The network": "appearance", "Colour and shape (Avrithis et al.)": "colour"}
 REGION_CHOICES = {"Faces or skin": "auto", "Each face": "faces", "All the skin": "skin"}
 
-_PHOTOGRAPHS = f"Photographs ({' '.join(f'*{s} *{s.upper()}' for s in PHOTO_SUFFIXES)});;All files (*)"
+PHOTOGRAPHS = f"Photographs ({' '.join(f'*{s} *{s.upper()}' for s in PHOTO_SUFFIXES)});;All files (*)"
 
 
 class PhotoPicker(Choice):
@@ -104,7 +104,7 @@ class PhotoPicker(Choice):
         )
 
     def _ask(self) -> None:
-        if paths := dialogs.ask_files(self._panel, "Open photographs", _PHOTOGRAPHS):
+        if paths := dialogs.ask_files(self._panel, "Open photographs", PHOTOGRAPHS):
             self.open(paths)
 
     def _on_current(self) -> None:

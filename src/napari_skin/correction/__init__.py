@@ -1,0 +1,1 @@
+"""Moving skin towards a target, and comparing two renderings of it."""
