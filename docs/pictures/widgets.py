@@ -74,8 +74,19 @@ def audit(viewer) -> None:
     shoot(viewer, widget, "audit.jpg")
 
 
+def correct(viewer) -> None:
+    viewer.add_image(
+        np.uint8(ns.read_image(ns.sample_path())[10:270, 90:360] * (0.97, 0.98, 0.8)), name="green cast"
+    )
+    widget = dock(viewer, "Correct skin colour")
+    widget.correct_button.native.click()
+    settle(widget)
+    widget.wipe.value, viewer.cursor.position = 0.5, (115, 165)
+    shoot(viewer, widget, "correct.jpg")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     platformdirs.user_data_path = platformdirs.user_cache_path = lambda *_, **__: Path(scratch)
-    for draw in (probability, segments, find, tone, calibration, audit):
+    for draw in (probability, segments, find, tone, calibration, audit, correct):
         draw(viewer := new_viewer())
         viewer.close()

@@ -12,14 +12,14 @@ from napari_skin.photos.light import light_table
 from napari_skin.photos.profiles import Profile, Sensor
 from napari_skin.runtime.maths import Matrix, as_singles
 
-STEPS = 1 << 14
+STEPS = 1 << 13
 
 
 class Codec(NamedTuple):
     curves: Floats
     """3 x levels: each channel's light, as a share of its most."""
     levels: Floats
-    """3 x (`STEPS` + 2): the level at even steps of the root of that share."""
+    """3 x (`STEPS` + 2): the level at even steps of the root of that share, plus a half for rounding."""
     to_shares: Matrix
     """From the channels' light to XYZ, as shares of D65's."""
     from_shares: Matrix
@@ -39,7 +39,7 @@ def codec_for(profile: Profile, white: int) -> Codec | None:
     levels = []
     for curve in curves:  # of the flat ends of a narrow range, only the inner levels count
         first, last = np.searchsorted(curve, curve[0], "right") - 1, np.searchsorted(curve, curve[-1]) + 1
-        levels.append(np.interp(wanted, curve[first:last], ramp[first:last]))
+        levels.append(np.interp(wanted, curve[first:last], ramp[first:last]) + 0.5)
     to_shares = srgb.to_xyz_matrix(srgb.D65) / srgb.D65[:, None] @ primaries.T
     return Codec(
         curves.astype(f32), np.array(levels, f32), as_singles(to_shares), as_singles(np.linalg.inv(to_shares))

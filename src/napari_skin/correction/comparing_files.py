@@ -47,7 +47,7 @@ class Comparison:
         said = (
             f"Paired {counted(len(paired), 'region')}, and left {len(self.table) - len(paired):,} unpaired."
         )
-        means = "B minus A: ΔL* {delta_L:+z.1f}, ΔC* {delta_C:+z.1f}, Δh {delta_hue:+z.1f}°, ΔE {delta_E:.1f} on average."
+        means = "B minus A, on average: L* {delta_L:+z.1f}, C* {delta_C:+z.1f}, hue {delta_hue:+z.1f}°."
         return f"{said} {means.format_map(paired.mean(numeric_only=True))}" if len(paired) else said
 
 

@@ -16,6 +16,7 @@ from napari_skin.runtime.compiled import apply, inline, kernel
 from napari_skin.runtime.maths import Matrix, as_singles, clamp, lerp, multiply
 
 _TINY = f32(1e-12)
+_NEARLY_FULL = f32(0.975)  # two levels short of what counts as clipped
 
 
 class _Move(NamedTuple):
@@ -76,30 +77,33 @@ def _move(
     while at < len(probability):
         count = 0
         while count < RUN and at < len(probability):  # only the skin is gathered
-            if probability[at] > FAINTEST:
-                places[count] = at
-                count += 1
+            places[count], planes[3 * RUN + count] = at * channels, probability[at]
+            count += probability[at] > FAINTEST
             at += 1
         for i in range(count):
             for channel in range(3):
-                planes[channel * RUN + i] = curves[channel, pixels[u32(places[i] * channels + channel)]]
-            planes[3 * RUN + i] = probability[places[i]]
+                planes[channel * RUN + i] = curves[channel, pixels[u32(places[i] + channel)]]
         for i in range(count + 63 & 2 * RUN - 64):  # whole vectors, so that no result depends on its place
             weight = clamp((planes[3 * RUN + i] - FAINTEST) * (f32(1) / (FULLEST - FAINTEST)), f32(0), f32(1))
             planes[i], planes[RUN + i], planes[2 * RUN + i] = _moved(
                 move, weight, planes[i], planes[RUN + i], planes[2 * RUN + i]
             )
-        for i in range(count):
-            for channel in range(3):
-                place = planes[channel * RUN + i] * f32(STEPS)
-                below = u32(place)
-                level = lerp(levels[channel, below], levels[channel, u32(below + 1)], place - f32(below))
-                out[u32(places[i] * channels + channel)] = np.int32(level + f32(0.5))
+        for channel in range(3):
+            roots, table = planes[channel * RUN : channel * RUN + count], levels[channel]
+            if curves.shape[1] == 256:  # the steps are far finer than the levels
+                for i in range(count):
+                    out[u32(places[i] + channel)] = np.int32(table[u32(np.int32(roots[i] + f32(0.5)))])
+            else:
+                for i in range(count):
+                    below = u32(np.int32(roots[i]))
+                    out[u32(places[i] + channel)] = np.int32(
+                        lerp(table[below], table[u32(below + 1)], roots[i] - f32(below))
+                    )
 
 
 @inline
 def _moved(move: _Move, weight: f32, red: f32, green: f32, blue: f32) -> tuple[f32, f32, f32]:
-    """The roots of the moved light. It stops short at the gamut's edge, since clipping would change L*."""
+    """The roots of the moved light, in `STEPS`. It stops short at the gamut's edge, since clipping would change L*."""
     lightness, a, b = apply(move.there, red, green, blue)
     up, redder, yellower = multiply(move.slopes, lightness, a, b)
     offsets = move.offsets
@@ -109,16 +113,18 @@ def _moved(move: _Move, weight: f32, red: f32, green: f32, blue: f32) -> tuple[f
         a + weight * (redder + offsets[1]),
         b + weight * (yellower + offsets[2]),
     )
-    part = min(min(_room(red, x), _room(green, y)), _room(blue, z))
+    part = clamp(_room(blue, z), f32(0), clamp(_room(green, y), f32(0), _room(red, x)))
     return _root(lerp(red, x, part)), _root(lerp(green, y, part)), _root(lerp(blue, z, part))
 
 
 @inline
 def _room(start: f32, end: f32) -> f32:
-    """The share of the way that stays in 0..1."""
-    return f32(clamp((f32(1) - start if end > start else start) / (abs(end - start) + _TINY), f32(0), f32(1)))
+    """The share of the way that stays between black and clipping."""
+    return f32(
+        clamp((_NEARLY_FULL - start if end > start else start) / (abs(end - start) + _TINY), f32(0), f32(1))
+    )
 
 
 @inline
 def _root(light: f32) -> f32:
-    return f32(np.sqrt(clamp(light, f32(0), f32(1))))
+    return f32(np.sqrt(clamp(light, f32(0), f32(1))) * f32(STEPS))

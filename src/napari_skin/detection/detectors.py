@@ -1,5 +1,6 @@
 """The automatic detector beside the fixed models, and one photograph under either."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
@@ -76,7 +77,6 @@ class Scorer:
         self.image, self._rho = image, detector.rho
         self.monochrome = is_monochrome(image)
         self._score: TileScorer | None = None
-        self._has_marks = corrections.labels is not None
         if corrections.mask is not None:
             self._score = partial(_as_edited, corrections.mask)
         elif not self.monochrome:
@@ -91,12 +91,14 @@ class Scorer:
             return np.zeros(pixels.shape[:2], np.float32)
         return self._score(pixels, boundary, extent)
 
-    def reach(self) -> Array:
-        """A coarse mask, outside which nothing is at all likely to be skin at the detector's own rho."""
+    def trimmed(self, faintest: float) -> tuple[Self, Array]:
+        """A copy that is quick to say no wherever nothing near is that likely; and a coarse mask of the rest."""
         matte = getattr(self._score, "__self__", None)
-        if isinstance(matte, Matte) and not self._has_marks and self._rho <= 1:
-            return np.asarray(matte.coefficients[3] != -SUREST)
-        return np.full((1, 1), self._score is not None)
+        if not isinstance(matte, Matte) or matte.labels is not None or self._rho != 1:
+            return self, np.full((1, 1), self._score is not None)
+        trimmed, other = matte.trimmed(scan(self.image).picture, faintest), copy(self)
+        other._score = trimmed.probability
+        return other, trimmed.coefficients[3] != -SUREST
 
 
 def _as_edited(mask: Array, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:

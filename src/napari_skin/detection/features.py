@@ -19,10 +19,11 @@ from napari_skin.runtime.maths import as_singles
 # then how much it counts to be darker, lighter, rosier, yellower and greyer. Shadow only deepens skin's colour.
 _EYE = (0.16, 0.32, -0.3, 2.2, 3.0, 1.5, 0.5, 0.5, 0.9)
 _BROW = (0.2, 0.45, 0.9, 2.0, 2.6, 0.0, 0.0, 0.0, 0.4)
-_MOUTH = (0.31, 0.6, -0.15, 2.2, 1.8, 0.3, 1.6, 0.5, 0.9)
+_LIPS = (0.31, 0.6, -0.15, 2.2, 1.8, 0.0, 1.6, 0.0, 0.0)
+_TEETH = (0.2, 0.52, -0.3, 2.2, 1.8, 0.3, 1.6, 0.5, 0.9)
 _GLASSES = (0.42, 1.15, 1.5, 2.0, 1.2, 0.0, 0.4, 0.4, 0.3)
 _CLOTH = (0.85, 1.1, 1.5, 2.0, 0.0, 0.0, 0.4, 0.5, 0.4)
-_SHAPES = np.array([_EYE, _EYE, _BROW, _BROW, _MOUTH, _GLASSES, _CLOTH])
+_SHAPES = np.array([_EYE, _EYE, _BROW, _BROW, _LIPS, _TEETH, _GLASSES, _CLOTH])
 
 _LOGITS_PER_UNLIKENESS = 8.0
 _SMALLEST_UNIT = 12  # pixels from eyes to mouth; in a smaller face, the features blur into the skin
@@ -38,9 +39,9 @@ def remove_features(picture: Array, face: BareSkin, logits: Floats) -> None:
         return
     eyes, mouth = face.landmarks[:2], face.landmarks[3:].mean()
     brows = eyes - 0.3 + 0.1j * eyes.imag
-    centres = np.array([*eyes, *brows, mouth + 0.03, 0, 0.9])
+    centres = np.array([*eyes, *brows, mouth + 0.03, mouth, 0, 0.9])
     shapes = _SHAPES.copy()
-    shapes[:5, 1] *= np.clip(0.45 + 0.6 * abs(eyes[1] - eyes[0]), 0.6, 1.05)  # narrower as the head turns
+    shapes[:6, 1] *= np.clip(0.45 + 0.6 * abs(eyes[1] - eyes[0]), 0.6, 1.05)  # narrower as the head turns
 
     nearness = 1 / (np.abs(CELLS[face.bare] - centres[:, None]) ** 2 + 0.1) ** 3
     ratios = log_ratios(face.colours)

@@ -4,7 +4,7 @@ The filter is that of He, Sun and Tang (2013): near each place, the logit of ski
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +26,7 @@ SUREST = 5.0
 _STEEPER = 1.4  # so that most of a picture is past that, and needs no fitting
 _CELL, _TILE = 2, 16  # pixels that share one linear function; cells that are fitted together
 _SIDE = _TILE + 4  # two boxes of 3 x 3 reach two cells out
+_TRIMMED = 4  # cells
 _RUN = 64  # pixels
 _NOISE = 1e-4  # the variance of colour, in 0..1, below which nothing is an edge
 
@@ -51,6 +52,17 @@ class Matte:
 
         map_bands(fit, -(-rows // _TILE), _TILE * _CELL * logits.shape[1])
         return cls(coefficients, (shape[0] / _CELL, shape[1] / _CELL), labels)
+
+    def trimmed(self, reduced: Array, faintest: float) -> Self:
+        """Flat, and so quick, in the tiles where nothing of the ``reduced`` picture is that likely."""
+        rows, columns = self.coefficients.shape[1:]
+        likely = self.probability(reduced[::_CELL, ::_CELL], 1) > faintest
+        tiles = np.pad(likely, [(0, -side % _TRIMMED) for side in (rows, columns)])
+        tiles = np.pad(tiles.reshape(len(tiles) // _TRIMMED, _TRIMMED, -1, _TRIMMED).any(axis=(1, 3)), 1)
+        tiles = tiles[:-2] | tiles[1:-1] | tiles[2:]
+        near = (tiles[:, :-2] | tiles[:, 1:-1] | tiles[:, 2:]).repeat(_TRIMMED, 0).repeat(_TRIMMED, 1)
+        flat = np.array([0, 0, 0, -SUREST], f32)[:, None, None]
+        return replace(self, coefficients=np.where(near[:rows, :columns], self.coefficients, flat))
 
     def probability(self, pixels: Array, rho: float, extent: Extent = WHOLE) -> Floats:
         """Each pixel is scored alone, so tiles join without seams."""

@@ -23,7 +23,7 @@ from napari_skin.photos.resizing import resized_map
 from napari_skin.photos.writing import encode_picture
 from napari_skin.types import PathLike
 
-FAINTEST, FULLEST = f32(0.1), f32(0.75)
+FAINTEST, FULLEST = f32(0.2), f32(0.75)
 """The probabilities at which a matte leaves 0 and reaches 1."""
 
 
@@ -38,7 +38,8 @@ class SkinWeights:
 
     @classmethod
     def by(cls, scorer: Scorer, person: int | None = None) -> Self:
-        return cls(scorer, None if person is None else territory(scorer, person), scorer.reach())
+        scorer, overview = scorer.trimmed(FAINTEST / 2)
+        return cls(scorer, None if person is None else territory(scorer, person), overview)
 
     @classmethod
     def of(cls, image: Array, corrections: Corrections = NONE, person: int | None = None) -> Self:

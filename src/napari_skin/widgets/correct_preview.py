@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from napari.layers import Image
-from superqt.utils import qdebounced
+from superqt.utils import qdebounced, qthrottled
 
 from napari_skin.colorimetry.spaces import convert_colours
 from napari_skin.correction.correction import Correction
@@ -17,7 +17,7 @@ from napari_skin.widgets.correct_scope import Cloud, Vectorscope
 from napari_skin.widgets.kit.controls import Slider, Text
 from napari_skin.widgets.kit.panel import Panel
 
-_MILLISECONDS_TO_SETTLE = 60
+_MILLISECONDS_TO_SETTLE, _MILLISECONDS_BETWEEN_SCOPES = 60, 125
 
 
 class Fit(NamedTuple):
@@ -43,6 +43,8 @@ class LivePreview:
         self.probe.native.setWordWrap(False)
         self.probe.value = " \n "
         self.probe.native.setFixedHeight(self.probe.native.sizeHint().height())
+        # The photograph has first call on a frame's time.
+        self._describe_soon = qthrottled(self._describe, timeout=_MILLISECONDS_BETWEEN_SCOPES, parent=panel)
         follow = qdebounced(self._follow_view, timeout=_MILLISECONDS_TO_SETTLE, parent=panel)
         self._on_camera = lambda: follow()
         for event in (self._viewer.scene.camera.events.center, self._viewer.scene.camera.events.zoom):
@@ -89,11 +91,15 @@ class LivePreview:
             self._preview = preview
             self._layer = add_preview(self._viewer, preview, preview.frame(correction, self.wipe.value))
 
+    def _describe(self) -> None:
+        if self.fit is not None and (correction := self.correction) is not None:
+            self.scope.show_move(self.fit.cloud, correction)
+            self._panel.say(correction.summary())
+
     def _draw(self) -> None:
         if self.fit is None or (correction := self.correction) is None:
             return
-        self.scope.show_move(self.fit.cloud, correction)
-        self._panel.say(correction.summary())
+        self._describe_soon()
         if (
             self._preview is None
             or self._layer is None
@@ -103,7 +109,7 @@ class LivePreview:
             self._follow_view(is_asked=True)
             return
         self._layer.data[:] = self._preview.frame(correction, self.wipe.value)
-        self._layer.refresh(thumbnail=False, extent=False, highlight=False)
+        self._layer.events.set_data()  # `refresh` would slice it again, and repaint the layer list
 
     def _on_cursor(self) -> None:
         fit, correction = self.fit, self.correction

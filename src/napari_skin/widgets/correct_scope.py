@@ -26,6 +26,8 @@ class Cloud(NamedTuple):
     samples: Doubles
     boundary: list[Doubles]
     """The model's, in a* and b*, at the skin's lightness."""
+    corners: Doubles
+    """Of the a* and b* that must be in view."""
 
     @classmethod
     def of(cls, correction: Correction, model: SkinModel) -> Self:
@@ -36,7 +38,12 @@ class Cloud(NamedTuple):
         lines = boundary(model, "cielab", lightness) or boundary(model, "cielab")
         under_d50 = (np.insert(line, 0, lightness, axis=1) for line in lines)
         samples = correction.samples[:: len(correction.samples) // _MOST_POINTS + 1]
-        return cls(samples, [linear_to_lab(lab_to_linear(line), white=srgb.D65)[:, 1:] for line in under_d50])
+        lines = [linear_to_lab(lab_to_linear(line), white=srgb.D65)[:, 1:] for line in under_d50]
+        ends = [
+            np.quantile(each[:, 1:], [0.01, 0.99], axis=0)
+            for each in (samples, moved(samples, correction.move))
+        ]
+        return cls(samples, lines, np.quantile(np.vstack([[(0, 0)], *ends, *lines]), [0, 1], axis=0))
 
 
 class Vectorscope(QWidget):
@@ -57,13 +64,12 @@ class Vectorscope(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.cloud is None or self.correction is None:
             return
-        (samples, boundary), correction, theme = self.cloud, self.correction, get_theme(self._viewer.theme)
+        (samples, boundary, every), correction, theme = (
+            self.cloud,
+            self.correction,
+            get_theme(self._viewer.theme),
+        )
         text, faint = QColor(theme.text.as_hex(format="long")), QColor(128, 128, 128, 70)
-        ends = [
-            np.quantile(each[:, 1:], [0.01, 0.99], axis=0)
-            for each in (samples, moved(samples, correction.move))
-        ]
-        every = np.vstack([[(0, 0)], *ends, *boundary])
         area = QRectF(0, 0, self.width() - _LEGEND_WIDTH, self.height())
         scale = min(np.divide((area.width(), area.height()), np.ptp(every, axis=0) + 8))
         origin = np.array([area.width(), area.height()]) / 2 - (every.min(axis=0) + every.max(axis=0)) / 2 * (
@@ -79,9 +85,9 @@ class Vectorscope(QWidget):
         painter = QPainter(self)
         painter.setClipRect(area)
         for level in range(-100, 101, _GRID):
-            painter.setPen(faint if level else QColor(128, 128, 128))
-            painter.drawPolyline(points(np.array([(level, -200), (level, 200)])))
-            painter.drawPolyline(points(np.array([(-200, level), (200, level)])))
+            colour = faint if level else QColor(128, 128, 128)
+            painter.fillRect(QRectF(round(origin[0] + level * scale), 0, 1, area.height()), colour)
+            painter.fillRect(QRectF(0, round(origin[1] - level * scale), area.width(), 1), colour)
         before, after = QColor(140, 146, 156, 130), QColor(_AFTER)
         for colour, lab in (
             (before, samples),
