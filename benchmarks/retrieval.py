@@ -15,6 +15,7 @@ import numpy as np
 from harness import large, note, once, peak_megabytes, report, seconds
 
 import napari_skin as ns
+from napari_skin.retrieval.columns import write_pages
 from napari_skin.retrieval.records import FACE_RECORD, Picture
 from napari_skin.retrieval.store import FileState, open_store
 from napari_skin.runtime.threads import CORES
@@ -61,15 +62,27 @@ def list_folder(folder: Path) -> None:
 def synthetic_index(real: ns.Index, path: Path, count: int, *, with_segments: bool) -> ns.Index:
     """Real pictures' features, drawn at random and with their faces' colours and sizes jittered."""
     with open_store(real.path) as store:
-        rows = store.execute("SELECT faces, segments FROM pictures JOIN segments USING (id)").fetchall()
+        query = "SELECT faces, segments, sketch, spreads FROM pictures JOIN segments USING (id) JOIN details USING (id)"
+        rows = store.execute(query).fetchall()
     random = np.random.default_rng(0)
     with open_store(path, create=True) as store, store.transaction(writing=True):
         for number, drawn in enumerate(random.integers(len(rows), size=count).tolist()):
             faces = np.frombuffer(rows[drawn][0], FACE_RECORD).copy()
             faces["colour"] *= random.uniform(0.9, 1, 3)
             faces["area_share"] *= random.uniform(0.7, 1)
-            picture = Picture(None, (3000, 4000), faces.tobytes(), rows[drawn][1] * with_segments, b"")
+            picture = Picture(
+                None,
+                (3000, 4000),
+                faces.tobytes(),
+                rows[drawn][1] * with_segments,
+                b"",
+                number * 60.0,
+                0.1,
+                *rows[drawn][2:],
+            )
             store.put_file(FileState(f"{number // 1000}/", f"{number}.jpg", 1, 1), [picture])
+    with open_store(path) as store:
+        write_pages(store)
     return ns.Index.open(path)
 
 

@@ -75,6 +75,8 @@ from .retrieval.examples import example_at as example_at
 from .retrieval.hits import Hit as Hit
 from .retrieval.hits import write_hits as write_hits
 from .retrieval.index import Index as Index
+from .retrieval.picks import copy_hits as copy_hits
+from .retrieval.picks import tag_hits as tag_hits
 from .retrieval.sample_folder import sample_folder as sample_folder
 from .segments.features import Segment as Segment
 from .segments.features import segment_features as segment_features

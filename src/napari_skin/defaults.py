@@ -45,6 +45,16 @@ MOST_PIXELS_MOVED = 500
 Rank = Literal["similarity", "scale", "count"]
 MEMORY: dict[Rank, float] = {"similarity": CLOSE_MEMORY, "scale": 0.9, "count": 0.9}
 """The memory m for each ranking: low follows the example, high keeps to skin in general."""
+Framing = Literal["close-up", "half-length", "full-length", "crowd"]
+FRAMINGS: dict[Framing, tuple[float, float]] = {
+    "close-up": (0.28, 1),
+    "half-length": (0.12, 0.28),
+    "full-length": (0, 0.12),
+    "crowd": (0, 0.12),
+}
+"""The size of a picture's largest face: the root of its share of the area."""
+CROWD = 6
+"""The fewest faces in one."""
 LIMIT = 20
 FRAME_INTERVAL = 1.0
 """Seconds between the sampled frames of a clip."""

@@ -87,13 +87,13 @@ def test_formats_that_are_not_written_become_png_in_their_own_or_a_wider_space(h
     )
     Image.fromarray(head).convert("CMYK").save(tmp_path / "b.tif")
     (tmp_path / "d.jxl").write_bytes(imagecodecs.jpegxl_encode(head * np.uint16(257)))
-    write_heic(tmp_path / "e.heic", 0.5 * head / 255)
+    write_heic(tmp_path / "e.heic", head)
     for path in (
         tmp_path / "a.avif",
         tmp_path / "b.tif",
         tmp_path / "d.jxl",
         tmp_path / "e.heic",
-        write_dng(tmp_path / "c.dng", 0.8 * srgb.decode(head / 255)),
+        write_dng(tmp_path / "c.dng", 0.4 * srgb.decode(head / 255)),
     ):
         before, after = map(ns.read_capture, (path, copy := corrected(path)))
         assert (copy.name, after.shot.time) == (f"{path.name}.png", before.shot.time)

@@ -26,6 +26,8 @@ def test_from_the_sample_folder_to_three_searches(screen, portrait, tmp_path):
     screen.click_canvas(115, 225)
     assert widget.example_text.value == "Face in <b>me"
     assert shown(widget) == widget.index.search(face, limit=None)
+    screen.click(widget.options)
+    screen.click(widget.with_segments)
     screen.type_value(widget.memory.box, 0.8)
     assert shown(widget) == widget.index.search(face, memory=0.8, limit=None)
     screen.choose(widget.rank, "Face size")

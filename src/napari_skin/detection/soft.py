@@ -38,7 +38,7 @@ class SkinWeights:
 
     @classmethod
     def by(cls, scorer: Scorer, person: int | None = None) -> Self:
-        scorer, overview = scorer.trimmed(FAINTEST / 2)
+        scorer, overview = scorer.trimmed(float(FAINTEST) / 2)
         return cls(scorer, None if person is None else territory(scorer, person), overview)
 
     @classmethod

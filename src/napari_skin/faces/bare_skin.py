@@ -25,6 +25,13 @@ _ORIGIN = 0.5 * _SIDE * (1 + 1j)  # between the eyes
 CELLS = (np.add.outer(np.arange(_SIDE), 1j * np.arange(_SIDE)) + (0.5 + 0.5j) - _ORIGIN) / _UNIT
 """Each cell of a face's grid, in units of the distance from eyes to mouth: down + 1j * across."""
 
+SPREAD_SIZE = 12
+
+_WHOLE_FACE = (np.abs(CELLS.imag) < 1.05) & (CELLS.real > -1)
+_QUANTILES = np.array([0.5, 0.05, 0.25, 0.75, 0.95])
+_SPREAD_STEPS = (
+    np.outer([2, 1, 1, 2], [1.8, 0.5, 1]) / 16
+)  # a sixteenth of how much each varies within a sitting
 _SURELY_SKIN = 1.0  # logit
 _USUAL_DEVIATIONS, _SHEEN_DEVIATIONS = 3.0, 1.5
 _LEAST_DEVIATION = np.array([0.07, 0.016, 0.022], np.float32)[
@@ -52,6 +59,23 @@ class BareSkin:
     """Which cells have the hue of the face's skin, in any light."""
     reds: Array
     """Every cell's level."""
+    all_colours: Floats
+    """As ``colours``, of all the face's skin, in sheen and in shade."""
+
+    @property
+    def spread(self) -> tuple[int, ...]:
+        """How far four quantiles of L*, a* and b* lie from the medians. It knows nothing of where they lie."""
+        if self.all_colours.shape[1] < FEWEST_PIXELS:
+            return ()
+        ordered = np.sort(convert_colours(self.all_colours.T, "cielab").T, axis=1)
+        quantiles = ordered[:, np.rint(_QUANTILES * (ordered.shape[1] - 1)).astype(int)].T
+        return tuple(
+            np.rint(np.abs(quantiles[1:] - quantiles[0]) / _SPREAD_STEPS)
+            .clip(1, 255)
+            .astype(int)
+            .ravel()
+            .tolist()
+        )
 
     @property
     def unit(self) -> complex:
@@ -72,13 +96,14 @@ def bare_skin(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None)
     colours, (cheeks, forehead) = pyramid.sample(grid), _cheeks_and_forehead(own)
     wanted = cheeks | forehead
     places, (height, width) = eyes + CELLS * down, pyramid.picture.shape[:2]
-    bare = (
-        wanted
-        & (np.abs(places.real - height / 2) < height / 2)
-        & (np.abs(places.imag - width / 2) < width / 2)
+    is_inside = (np.abs(places.real - height / 2) < height / 2) & (
+        np.abs(places.imag - width / 2) < width / 2
     )
+    bare = wanted & is_inside
+    skin = _WHOLE_FACE & is_inside
     if prediction is not None:
-        bare &= prediction.skin_on(grid) > _SURELY_SKIN
+        is_sure = prediction.skin_on(grid) > _SURELY_SKIN
+        bare, skin = bare & is_sure, skin & is_sure
     shown = bare.copy()
     if bare.any():
         # Leave out highlights, a fringe and the rims of glasses, judged by the cheeks if they show.
@@ -90,7 +115,15 @@ def bare_skin(pyramid: Pyramid, landmarks: Array, prediction: Prediction | None)
         bare[bare] = (np.abs(offsets) <= _USUAL_DEVIATIONS).all(axis=0) & (offsets[0] <= _SHEEN_DEVIATIONS)
     is_covered = bool(bare.sum() < _LEAST_BARE_SHARE * wanted.sum())
     return BareSkin(
-        grid, own, colours[:, bare], bare, is_covered, cheeks, shown, (colours[0] * 255).astype(np.uint8)
+        grid,
+        own,
+        colours[:, bare],
+        bare,
+        is_covered,
+        cheeks,
+        shown,
+        (colours[0] * 255).astype(np.uint8),
+        colours[:, skin],
     )
 
 

@@ -29,6 +29,8 @@ class Face:
     landmarks: Array | None = field(default=None, compare=False, repr=False)
     """5 x 2 (row, column): the eyes, the nose and the mouth's corners, each pair from the left as one faces
     it. None unless the network found the face."""
+    spread: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    """How its skin's colours vary about their median, which a search compares too. Empty if that is not known."""
 
     @classmethod
     def placed(

@@ -1,5 +1,7 @@
 """What the network makes of one picture. Masks, faces, tones and the index all start from the same `Scan`."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,7 +16,7 @@ from napari_skin.network.prediction import Prediction
 from napari_skin.photos.resizing import halved, visible_rgb
 from napari_skin.runtime.maths import logistic
 
-_MOST_PIXELS = 2_500_000  # a larger picture is halved
+MOST_SCANNED = 2_500_000  # a larger picture is halved
 
 _last: list["Scan"] = []
 
@@ -55,6 +57,9 @@ class Scan:
                     np.column_stack([points.real, points.imag]),
                 )
             )
+        faces[: len(known)] = [
+            replace(face, spread=bare.spread) for face, bare in zip(faces, known, strict=False)
+        ]
         return faces
 
     def zoom_to(self, shape: tuple[int, ...]) -> int:
@@ -71,7 +76,7 @@ class Scan:
 def scan(image: ArrayLike) -> Scan:
     """The latest picture's scan is kept, so that asking for its skin, its faces and its tones costs one pass."""
     given = picture = visible_rgb(check_image(image))
-    while picture[..., 0].size > _MOST_PIXELS:
+    while picture[..., 0].size > MOST_SCANNED:
         picture = halved(picture)
     for known in list(_last):
         if known.picture.shape == picture.shape and all(

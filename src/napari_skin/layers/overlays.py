@@ -1,5 +1,6 @@
 """A photograph's skin probability, worked out on any thread and ready to become a layer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,11 +11,15 @@ from numpy import float32 as f32
 
 from napari_skin.arrays import Array, Floats
 from napari_skin.colorimetry.pixels import as_dask, map_lazily
+from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Detector, Scorer, skin_share
-from napari_skin.labelling.corrections import Corrections
-from napari_skin.layers.photo import Photo
+from napari_skin.errors import SkinError
+from napari_skin.labelling.corrections import NONE, Corrections
+from napari_skin.layers.photo import Photo, Plane
 from napari_skin.layers.results import on_plane
 from napari_skin.types import Progress, no_progress
+
+_LARGEST_MASK = 4 << 30
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,15 @@ class OverlayMaker:
     """Makes one photograph's overlay under one detector, at any rho."""
 
     def __init__(
-        self, photo: Photo, detector: Detector, corrections: Callable[[], Corrections] = Corrections
+        self,
+        photo: Photo,
+        detector: Detector,
+        corrections: Callable[[Plane], Corrections] = lambda _: NONE,
+        *,
+        as_mask: bool = False,
     ) -> None:
-        self.photo = photo
+        """``as_mask`` gives a whole stack as bool in memory, so that it can be edited."""
+        self.photo, self._as_mask = photo, as_mask
         self._detector = detector
         self._read_corrections = corrections
 
@@ -48,7 +59,9 @@ class OverlayMaker:
         photo, whole_stack = self.photo, all_planes and bool(self.photo.plane)
         probability = self._scorer.probability(rho)
         data: Any
-        if photo.layer.multiscale:
+        if whole_stack and self._as_mask:
+            data = self._stack(rho, probability, progress)
+        elif photo.layer.multiscale:
             data = self._pyramid(rho, whole_stack)
         elif not whole_stack:
             data = on_plane(photo, probability)
@@ -67,22 +80,28 @@ class OverlayMaker:
 
     @cached_property
     def _corrections(self) -> Corrections:
-        return self._read_corrections()
+        return self._read_corrections(self.photo.plane)
 
     def _scorer_at(self, plane: tuple[int, ...]) -> Scorer:
         return (
             self._scorer
             if plane == self.photo.plane
-            else Scorer(self.photo.at_plane(plane).pixels, self._detector)
+            else Scorer(self.photo.at_plane(plane).pixels, self._detector, self._read_corrections(plane))
         )
 
     def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
         return self.photo.at_plane(plane).to_layer(self._scorer_at(plane).probability(rho))
 
-    def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Floats:
-        data = np.empty((*self.photo.stack_shape, *self.photo.layer_shape), f32)
+    def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Array:
+        shape = *self.photo.stack_shape, *self.photo.layer_shape
+        if self._as_mask and math.prod(shape) > _LARGEST_MASK:
+            raise SkinError(
+                f"A mask of all planes cannot pass {_LARGEST_MASK >> 30} GB. Make one for the shown plane."
+            )
+        data: Array = np.empty(shape, np.bool_ if self._as_mask else f32)
         for part in self.photo.each_plane(True, progress):
-            data[part.plane] = part.to_layer(shown) if part is self.photo else self._on_layer(rho, part.plane)
+            scores = part.to_layer(shown) if part is self.photo else self._on_layer(rho, part.plane)
+            data[part.plane] = scores >= BOUNDARY if self._as_mask else scores
         return data
 
     def _lazy_stack(self, rho: float | None) -> Any:

@@ -12,11 +12,11 @@ from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.defaults import AUTOMATIC, BOUNDARY
 from napari_skin.detection.detectors import DetectorLike
 from napari_skin.errors import SkinWarning
-from napari_skin.labelling.corrections import EDITED_MASK
+from napari_skin.labelling.corrections import EDITED_MASK, NONE, Corrections
 from napari_skin.labelling.records import mask_part
 from napari_skin.layers.masks import MASK_ROLE, add_fresh_mask, restore_mask
 from napari_skin.layers.overlays import Overlay, OverlayMaker
-from napari_skin.layers.photo import Photo
+from napari_skin.layers.photo import Photo, Plane
 from napari_skin.layers.registry import models_of
 from napari_skin.layers.results import on_plane, results_of, role_of, show_result
 from napari_skin.layers.work import corrections_reader, savers_of, warn_of, work_of
@@ -110,10 +110,13 @@ def mask_maker(viewer: ViewerModel, photo: Photo, model: DetectorLike, use_work:
     """Asking again while the edited mask is open gives a fresh one."""
     detector = models_of(viewer).detector(model)
     is_open = any(saver.layer.visible for saver in savers_of(viewer, photo.layer, mask_part(detector.name)))
-    if not (use_work and is_open):
-        return overlay_maker(viewer, photo, model, use_work)
     read = corrections_reader(viewer, photo, detector.name)
-    return OverlayMaker(photo, detector, lambda: replace(read(), mask=None))
+
+    def corrections(plane: Plane) -> Corrections:
+        found = read(plane) if use_work else NONE
+        return replace(found, mask=None) if is_open else found
+
+    return OverlayMaker(photo, detector, corrections, as_mask=True)
 
 
 def add_overlay(viewer: ViewerModel, overlay: Overlay) -> Image:
@@ -143,9 +146,12 @@ def add_mask(viewer: ViewerModel, overlay: Overlay) -> Labels:
         shown = edited[-1].layer if saved is None else restore_mask(viewer, photo, part, saved)
     else:
         whole_stack = overlay.whole_stack and isinstance(overlay.data, np.ndarray)
-        scores = overlay.data if whole_stack else on_plane(photo, overlay.probability)
-        mask = np.greater_equal(scores, BOUNDARY, order="C").view(np.uint8)
-        shown = add_fresh_mask(viewer, photo, overlay.model_name, mask, whole_stack)
+        mask = (
+            overlay.data
+            if whole_stack
+            else np.greater_equal(on_plane(photo, overlay.probability), BOUNDARY, order="C")
+        )
+        shown = add_fresh_mask(viewer, photo, overlay.model_name, mask.view(np.uint8), whole_stack)
     shown.metadata["work"] = overlay.work
     hide_overlays(viewer, overlay.photo.layer, but=shown)
     viewer.layers.selection.active = shown

@@ -11,8 +11,9 @@ from napari_skin.layers.current import current_if_any
 from napari_skin.layers.marks import is_photo_layer, unwrap
 from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.results import remove_layers, results_of, role_of, show_result
+from napari_skin.layers.results import results_of, role_of, show_result
 from napari_skin.layers.segments import OUTLINES_ROLE, SEGMENTS_ROLE, show_segments
+from napari_skin.layers.stepping import before_a_step, remove_stepped, zoom_to
 from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
 from napari_skin.retrieval.hits import Hit, clock
@@ -54,6 +55,7 @@ def read_hit(hit: Hit) -> Array:
 def add_hit(viewer: ViewerModel, hit: Hit, pixels: Array) -> Photo:
     """The picture and its matched face, without the segments."""
     _make_room(viewer := unwrap(viewer))
+    before_a_step(viewer)
     layer = add_photograph(viewer, hit.path, pixels)
     layer.metadata[_OPENED_AS_A_HIT] = True
     if hit.time is not None:
@@ -62,7 +64,7 @@ def add_hit(viewer: ViewerModel, hit: Hit, pixels: Array) -> Photo:
     photo = Photo.of(viewer, layer)
     if hit.face:
         _show_box(viewer, photo, hit.face.bbox, "Matched face")
-    viewer.reset_view()
+    zoom_to(viewer, photo, None)
     return photo
 
 
@@ -87,7 +89,7 @@ def _make_room(viewer: ViewerModel) -> None:
     for layer in [layer for layer in viewer.layers if _OPENED_AS_A_HIT in layer.metadata]:
         results = results_of(viewer, layer)
         if {role_of(result) for result in results} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
-            remove_layers(viewer, [*results, layer])
+            remove_stepped(viewer, [*results, layer])
     for layer in viewer.layers:
         if is_photo_layer(layer) or current_if_any(viewer) is None:  # or its results come back with it
             layer.visible = False

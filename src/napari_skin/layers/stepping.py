@@ -37,12 +37,6 @@ class Stepper:
         self._viewer = ref(unwrap(viewer))
         self._opened: Layer | None = None
         """The layer that the last step added, and that the next one takes away."""
-        self._is_stepping = False
-        viewer.layers.events.removing.connect(self._on_removing)
-
-    def _on_removing(self) -> None:
-        if not self._is_stepping:
-            gc.unfreeze()
 
     def show(self, loaded: Loaded) -> Image:
         """Make it the current photograph. If the user has it open already, that layer is used, and later stays."""
@@ -53,19 +47,32 @@ class Stepper:
         if old is not layer:
             self._opened = None
             if old is not None and old in viewer.layers:
-                self._is_stepping = True
-                remove_layers(viewer, [*results_of(viewer, old), old])
-                self._is_stepping = False
+                remove_stepped(viewer, [*results_of(viewer, old), old])
         if layer is None:
-            # napari collects all garbage at each removal, which is half of a step's time. So what is older than
-            # the steps is set aside, until some other layer is removed.
-            if not gc.get_freeze_count():
-                gc.freeze()
+            before_a_step(viewer)
             with current_of(viewer).frozen():
                 layer = self._opened = add_photograph(viewer, loaded.path, loaded.pixels)
                 work_of(layer).adopt(loaded.saved)
         current_of(viewer).choose(layer)
         return layer
+
+
+def before_a_step(viewer: ViewerModel) -> None:
+    """napari collects all garbage at each removal, which is half of a step's time. So what is older than the
+    steps is set aside, until a layer is removed by anything but `remove_stepped`."""
+    viewer.layers.events.removing.connect(_thaw)
+    if not gc.get_freeze_count():
+        gc.freeze()
+
+
+def remove_stepped(viewer: ViewerModel, layers: list[Layer]) -> None:
+    viewer.layers.events.removing.disconnect(_thaw)
+    remove_layers(viewer, layers)
+    viewer.layers.events.removing.connect(_thaw)
+
+
+def _thaw() -> None:
+    gc.unfreeze()
 
 
 _steppers: WeakKeyDictionary[ViewerModel, dict[str, Stepper]] = WeakKeyDictionary()

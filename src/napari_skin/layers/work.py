@@ -100,21 +100,23 @@ def savers_of(viewer: ViewerModel, image_layer: Layer, part: str | None = None) 
 
 def corrections_reader(
     viewer: ViewerModel, photo: Photo, detector: str, *, regions: bool = False
-) -> Callable[[], Corrections]:
-    """Make it on the main thread and call it on any. An open layer is newer than what is saved of it."""
-    open_now = [saver for saver in savers_of(viewer, photo.layer) if saver.covers(photo.plane)]
+) -> Callable[..., Corrections]:
+    """Make it on the main thread and call it on any, perhaps with another plane. An open layer is newer than
+    what is saved of it."""
+    every = savers_of(viewer, photo.layer)
 
-    def gather() -> Corrections:
+    def gather(plane: Plane = photo.plane) -> Corrections:
+        open_now = [saver for saver in every if saver.covers(plane)]
         work = work_of(photo.layer)
-        saved = work.saved(photo) if photo.path and not photo.plane else work.known(photo.plane)
+        saved = work.saved(photo) if photo.path and not plane else work.known(plane)
         notes: dict[str, Any] = {} if saved is None else dict(saved.record.notes)
 
         def read(part: str) -> Array | None:
             for saver in reversed(open_now):
                 if saver.part == part:
-                    if saver.is_edited(photo.plane):
-                        notes.update(saver.notes.get(photo.plane, {}))
-                        return saver.upright(photo.plane)
+                    if saver.is_edited(plane):
+                        notes.update(saver.notes.get(plane, {}))
+                        return saver.upright(plane)
                     saver.save()  # its edits may just have been undone
             return None if saved is None else saved.read(part, to_edit=False)
 

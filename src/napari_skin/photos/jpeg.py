@@ -24,14 +24,18 @@ def open_jpeg(file: IO[bytes]) -> ImageFile:
     first_scan = file.tell()
     header = through_pillow(picture)
 
-    def pixels_of(data: bytes) -> Array:
+    def pixels_of(data: bytes, reduction: int) -> Array:
+        if reduction > 1:
+            small = JpegImageFile(io.BytesIO(data + _END))
+            small.draft("RGB", (small.width // reduction, small.height // reduction))
+            return np.asarray(small)
         if picture.mode == "RGB":
             return imagecodecs.jpeg8_decode(data)  # straight into the array, in two thirds of Pillow's time
         return through_pillow(JpegImageFile(io.BytesIO(data + _END))).decode()
 
-    def decode() -> Array:
+    def decode(reduction: int = 1) -> Array:
         file.seek(0)
-        pixels = pixels_of(data := file.read())
+        pixels = pixels_of(data := file.read(), reduction)
         if is_progressive := picture.info.get("progressive"):
             is_suspect = _lacks_scans(data, data.rindex(b"\xff\xda", 0, first_scan))
         else:  # the decoder paints what is missing mid-grey
@@ -40,12 +44,16 @@ def open_jpeg(file: IO[bytes]) -> ImageFile:
             end = (data + _END).index(_END, first_scan)
             # More data changes nothing, unless the decoder had run out.
             if (is_progressive and end == len(data)) or not np.array_equal(
-                pixels, pixels_of(data[:end] + _FILLER + _END)
+                pixels, pixels_of(data[:end] + _FILLER + _END, reduction)
             ):
                 raise SkinError("the file is truncated")
         return pixels
 
-    return replace(header, decode=decode)
+    return replace(
+        header,
+        decode=decode,
+        decode_reduced=decode if picture.mode == "RGB" and min(picture.size) >= 8 else None,
+    )
 
 
 def _lacks_scans(data: bytes, start: int) -> bool:

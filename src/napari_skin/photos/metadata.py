@@ -115,14 +115,14 @@ def sidecar_names(name: str) -> tuple[str, ...]:
 
 def sidecar_turn(path: Path) -> int | None:
     """The EXIF orientation that a photo manager has recorded beside the file, which replaces the file's own."""
-    return next((turn for _, xmp in _sidecars(path) if (turn := xmp_turn(xmp))), None)
+    return next((turn for _, xmp in sidecars(path) if (turn := xmp_turn(xmp))), None)
 
 
 def sidecar_of(path: Path) -> Path | None:
-    return next((sidecar for sidecar, _ in _sidecars(path)), None)
+    return next((sidecar for sidecar, _ in sidecars(path)), None)
 
 
-def _sidecars(path: Path) -> Iterator[tuple[Path, bytes]]:
+def sidecars(path: Path) -> Iterator[tuple[Path, bytes]]:
     for name in sidecar_names(path.name):
         if os.path.isfile(sidecar := path.with_name(name)):  # noqa: PTH113 (Path's raises on a name too long)
             with sidecar.open("rb") as file:

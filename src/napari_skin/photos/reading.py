@@ -23,6 +23,7 @@ from napari_skin.photos.orientation import Orientation
 from napari_skin.photos.pillow_formats import OPENERS, through_pillow
 from napari_skin.photos.png import open_png
 from napari_skin.photos.raw import open_raw
+from napari_skin.photos.resizing import pixels_at
 from napari_skin.photos.stored import CHANNELS, MAX_PIXELS, ImageFile
 from napari_skin.photos.suffixes import is_raw
 from napari_skin.types import PathLike
@@ -83,8 +84,7 @@ def read_capture(path: PathLike, *, bits: int | None = None) -> Capture:
     """
     check_number("The number of bits", bits, 8, 16, whole=True, optional=True)
     capture = read_quietly(path, bits)
-    for doubt in capture.doubts:
-        warnings.warn(f"{path}: {doubt[0].lower()}{doubt[1:]}", SkinWarning, stacklevel=3)
+    _warn_of_doubts(path, capture)
     return capture
 
 
@@ -93,6 +93,22 @@ def read_quietly(path: PathLike, bits: int | None = None) -> Capture:
     with open_image_file(path) as stored:
         stored = stored if bits is None else replace(stored, bits=bits, is_range_known=True)
         return capture_of(packed(stored.orientation.upright(stored.decode())), stored, Path(path).name)
+
+
+def read_reduced(path: PathLike, most_pixels: int) -> tuple[Capture, tuple[int, int]]:
+    """Halved until it has no more pixels than that, if decoding can do so; and its whole upright shape."""
+    with open_image_file(path) as stored:
+        level = next((level for level in range(3) if pixels_at(stored.shape, level) <= most_pixels), 3)
+        decoded = stored.decode_reduced(1 << level) if level and stored.decode_reduced else stored.decode()
+        capture = capture_of(packed(stored.orientation.upright(decoded)), stored, Path(path).name)
+        capture.srgb  # noqa: B018 (so that its errors, too, name the file)
+    _warn_of_doubts(path, capture)
+    return capture, stored.orientation.upright_shape(stored.shape)
+
+
+def _warn_of_doubts(path: PathLike, capture: Capture) -> None:
+    for doubt in capture.doubts:
+        warnings.warn(f"{path}: {doubt[0].lower()}{doubt[1:]}", SkinWarning, stacklevel=4)
 
 
 def capture_of(decoded: Array, header: ImageFile, name: str) -> Capture:

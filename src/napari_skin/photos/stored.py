@@ -45,6 +45,8 @@ class ImageFile:
     is_range_known: bool = True
     doubts: list[str] = field(default_factory=list)
     """Why the colours may be wrong. `decode` may add to them."""
+    decode_reduced: Callable[[int], Array] | None = None
+    """`decode` at a half, a quarter or an eighth of each side, where the format makes that quicker."""
 
     def full_range(self, pixels: Array) -> Array:
         is_low = self.bits < 16 and pixels.dtype == np.uint16 and pixels[..., :3].max() < 1 << self.bits

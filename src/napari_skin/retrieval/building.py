@@ -12,7 +12,9 @@ from napari_skin.defaults import FRAME_INTERVAL
 from napari_skin.errors import SkinError, check_number
 from napari_skin.photos.provenance import is_output
 from napari_skin.photos.suffixes import is_clip, is_photograph
+from napari_skin.retrieval.bursts import group_bursts
 from napari_skin.retrieval.checksums import file_checksum
+from napari_skin.retrieval.columns import write_pages
 from napari_skin.retrieval.diff import FolderDiff
 from napari_skin.retrieval.location import assign_folder, check_belongs
 from napari_skin.retrieval.records import ANALYSIS_VERSION, Picture, Unreadable, describe_file
@@ -65,7 +67,7 @@ def update_index(
         if assign_folder(store, path, folder):
             diff = FolderDiff(store, folder, path, progress, prune=prune)
         with store.transaction(writing=True):
-            store.allow_fingerprints()
+            store.add_optional_tables()
             removed = diff.remove_gone()
             diff.record_drives()
             settings = _adopt_settings(store, diff, frame_interval)
@@ -84,6 +86,8 @@ def update_index(
             writer.salvage()
             raise
         writer.commit()
+        group_bursts(store)
+        write_pages(store)
         store.set_meta("unfinished", None)
     return Changes(writer.done, removed, tuple(folder / directory for directory in diff.away))
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from napari_skin.arrays import Array
 from napari_skin.defaults import BOUNDARY
+from napari_skin.faces.bare_skin import SPREAD_SIZE
 from napari_skin.faces.colour_and_shape import face_probability
 from napari_skin.faces.overlap import keep_distinct
 from napari_skin.models.base import SkinModel
@@ -20,7 +21,7 @@ def faces_by_colour(segments: Segments, model: SkinModel, *, with_tones: bool) -
     skin = (
         model.probability(segments.colour[:, None])[:, 0] if len(segments.colour) else np.empty(0, np.float32)
     )
-    starts = np.r_[0, np.cumsum(segments.counts)]
+    starts = segments.starts
     counts = np.empty_like(segments.counts)
 
     def choose(pictures: slice) -> tuple[Array, Array]:
@@ -37,13 +38,13 @@ def faces_by_colour(segments: Segments, model: SkinModel, *, with_tones: bool) -
     colour = segments.colour.take(rows, axis=0) * np.uint16(257)
     ita, monk = tones(colour) if with_tones else (np.full(len(rows), np.nan), np.ones(len(rows), np.uint8))
     return Faces(
-        segments.pictures,
-        segments.ties,
+        *segments.about,
         counts,
         certainty=np.ones(len(counts), np.float32),
         probability=probability,
         colour=colour,
         lab=np.empty((0, 3), np.float32),
+        spread=np.empty((0, SPREAD_SIZE), np.uint8),
         area_share=np.square(segments.root_area_share.take(rows) * np.float32(1 / 65535)),
         box=segments.box.take(rows, axis=0) * np.float32(1 / 255),
         ita=ita,

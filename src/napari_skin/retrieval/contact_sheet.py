@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from napari_skin.errors import SkinError
 from napari_skin.faces.face import BOX_COLOUR
@@ -13,12 +13,11 @@ from napari_skin.photos.outputs import write_output
 from napari_skin.photos.writing import encode_picture
 from napari_skin.retrieval.hits import Hit
 from napari_skin.retrieval.index import Index
-from napari_skin.retrieval.records import THUMBNAIL_SIDE
 from napari_skin.types import PathLike
 
 MOST_HITS = 1000
 
-_GAP, _LINE = 12, 16
+_SIDE, _GAP, _LINE = 160, 12, 16
 
 
 def write_contact_sheet(
@@ -46,7 +45,7 @@ def write_contact_sheet(
     if len(hits) > MOST_HITS:
         raise SkinError(f"A contact sheet holds at most {MOST_HITS} hits, not {len(hits)}. Lower the limit.")
     columns = max(1, min(len(hits), math.ceil(math.sqrt(1.25 * len(hits)))))
-    width, height = THUMBNAIL_SIDE + _GAP, THUMBNAIL_SIDE + 2 * _LINE + _GAP + 4
+    width, height = _SIDE + _GAP, _SIDE + 2 * _LINE + _GAP + 4
     sheet = Image.new(
         "RGB", (columns * width + _GAP, max(1, math.ceil(len(hits) / columns)) * height + _GAP), "white"
     )
@@ -59,15 +58,13 @@ def write_contact_sheet(
             thumbnail = outlined_thumbnail(hit, jpeg)
             sheet.paste(
                 thumbnail,
-                (x + (THUMBNAIL_SIDE - thumbnail.width) // 2, y + THUMBNAIL_SIDE - thumbnail.height),
+                (x + (_SIDE - thumbnail.width) // 2, y + _SIDE - thumbnail.height),
             )
         name = hit.path.name.encode(errors="replace").decode().replace("\n", " ")
-        while font.getlength(name) > THUMBNAIL_SIDE:
+        while font.getlength(name) > _SIDE:
             name = f"…{name[2:]}"
         for line, (text, colour) in enumerate(((hit.caption, "black"), (name, "#555555"))):
-            pen.text(
-                (x + THUMBNAIL_SIDE / 2, y + THUMBNAIL_SIDE + 4 + line * _LINE), text, colour, font, "ma"
-            )
+            pen.text((x + _SIDE / 2, y + _SIDE + 4 + line * _LINE), text, colour, font, "ma")
     write_output(path, encode_picture(path, np.asarray(sheet)), overwrite=overwrite)
 
 
@@ -78,6 +75,7 @@ def outlined_thumbnail(hit: Hit, jpeg: bytes) -> Image.Image:
         raise SkinError(
             f"The index's thumbnail of {hit.path} is damaged. Delete the index and make it again."
         ) from error
+    thumbnail = ImageOps.contain(thumbnail, (_SIDE, _SIDE)) if min(thumbnail.size) > 1 else thumbnail
     if hit.face:
         top, left, bottom, right = (edge * thumbnail.width / hit.shape[1] for edge in hit.face.bbox)
         ImageDraw.Draw(thumbnail).rectangle((left - 1, top - 1, right, bottom), outline=BOX_COLOUR, width=2)

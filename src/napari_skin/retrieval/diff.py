@@ -118,7 +118,12 @@ class FolderDiff:
         repeats = twins(entry.name for entry in entries)
         sidecars = {entry.name: entry for entry in entries if entry.name.endswith((".xmp", ".XMP"))}
         for entry in entries:
-            if entry.path in self._own_files or has_output_name(entry.name) or entry.name in repeats:
+            if (
+                entry.path in self._own_files
+                or has_output_name(entry.name)
+                or entry.name in repeats
+                or entry.name in sidecars
+            ):
                 continue
             name = to_blob(entry.name)
             before = known.pop(name, None)

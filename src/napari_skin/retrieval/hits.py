@@ -1,7 +1,8 @@
 """The results of a search."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,8 @@ class Hit:
     monk: int | None
     picture_id: int = field(compare=False, repr=False)
     """Its key in the index, which differs between builds."""
+    burst: tuple["Hit", ...] = field(default=(), compare=False, repr=False)
+    """Under ``fold=True``, the other hits of its burst, or of its shot of a clip."""
 
     @property
     def caption(self) -> str:
@@ -81,7 +84,7 @@ class Results:
 
     def hits(self, places: Sequence[int] | None = None) -> dict[int, Hit]:
         """By place in the ranking; all by default. A picture that has since been removed is left out."""
-        wanted, found = np.asarray(range(len(self)) if places is None else places), {}
+        wanted, found = np.asarray(range(len(self)) if places is None else places, np.intp), {}
         with open_store(self.index_path) as store:
             for start in range(0, len(wanted), _ROWS_PER_READ):
                 page = wanted[start : start + _ROWS_PER_READ]
@@ -98,6 +101,19 @@ class Results:
                         found[place] = Hit(path, score, face, count, tuple(shape), time, *tone, picture)
         return found
 
+    def with_bursts(self) -> list[Hit]:
+        """All the hits, each with its `Hit.burst`."""
+        hits, ranking, whole = self.hits(), self.ranking, self.ranking.whole
+        if whole is None:
+            return list(hits.values())
+        bursts, members = ranking.faces.bursts[whole.positions], defaultdict(list)
+        own = ranking.faces.bursts[ranking.positions]
+        for place, hit in (
+            replace(self, ranking=whole).hits(np.flatnonzero(np.isin(bursts, own[own > 0])).tolist()).items()
+        ):
+            members[bursts[place]].append(hit)
+        return [replace(hit, burst=tuple(members[own[place]][1:])) for place, hit in hits.items()]
+
     def _tones(self, places: Array) -> list[tuple[float | None, int | None]]:
         faces, rows = self.ranking.faces, self.ranking.rows[places]
         if not len(faces.colour):
@@ -112,8 +128,11 @@ class Results:
         faces = self.ranking.faces
         bbox = tuple(np.rint(faces.box[row] * (2 * shape)).astype(int).tolist())
         colour, reason = tuple((faces.colour[row] / 65535).tolist()), REASONS.get(int(faces.monk[row]), "")
+        spread = tuple(faces.spread[row].tolist()) if len(faces.spread) and faces.spread[row, 0] else ()
         share = float(faces.area_share[row])
-        return Face(bbox, float(faces.probability[row]), colour, share, reason == MONOCHROME, reason)
+        return Face(
+            bbox, float(faces.probability[row]), colour, share, reason == MONOCHROME, reason, None, spread
+        )
 
 
 def write_hits(hits: Iterable[Hit], path: PathLike, *, overwrite: bool = False) -> None:

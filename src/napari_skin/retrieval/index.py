@@ -1,29 +1,36 @@
 """The index of a folder."""
 
+import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
+from napari_skin.arrays import Array
 from napari_skin.defaults import LIMIT, Rank
-from napari_skin.errors import SkinWarning, check_number
+from napari_skin.errors import SkinError, SkinWarning, check_number
 from napari_skin.photos.clips import NEEDS_PYAV
 from napari_skin.photos.raw import NEEDS_RAWPY
 from napari_skin.retrieval.building import AN_OUTPUT, NOT_A_PICTURE, Changes, update_index
 from napari_skin.retrieval.colour_faces import faces_by_colour
-from napari_skin.retrieval.columns import face_cache, segment_cache
+from napari_skin.retrieval.columns import Pictures, face_cache, segment_cache
 from napari_skin.retrieval.diff import FolderDiff
 from napari_skin.retrieval.hits import Hit, Results
 from napari_skin.retrieval.location import check_belongs, default_index_path, recorded_folder
 from napari_skin.retrieval.query import ExampleLike, Query, query_for
 from napari_skin.retrieval.ranking import adapted_model, rank
-from napari_skin.retrieval.store import damaged, from_blob, open_store, to_blob
+from napari_skin.retrieval.store import Store, damaged, from_blob, open_store, to_blob
 from napari_skin.runtime.files import is_folder
 from napari_skin.types import PathLike, Progress, no_progress
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_PICTURES_BETWEEN = """SELECT pictures.id FROM files JOIN pictures ON files.id = file
+                       WHERE directory >= ? AND directory < ?"""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Index:
         self.changes = Changes()
         """What the `build` that returned this index did."""
         self._to_be_checked = False
+        self._subfolder: tuple[Path, Pictures, Array] | None = None
         self._faces, self._segments = face_cache(), segment_cache()
 
     @classmethod
@@ -178,6 +186,18 @@ class Index:
             Keep faces whose side is within this factor of the example's, such as 1.3.
         ita, monk : (low, high)
             Keep faces whose skin tone lies in these ranges, ends included.
+        size : "close-up", "half-length", "full-length", "crowd", or (low, high)
+            Keep pictures by their largest face. Its size is the root of its share of the area.
+        nobody : bool
+            Keep pictures with no face and no skin.
+        skin : (low, high)
+            Keep pictures of which this share, in 0 to 1, is skin.
+        subfolder : path
+            Keep pictures under it.
+        since, until : date, or text such as "2019" or "2019-05-17"
+            Keep photographs that were taken then, ends included.
+        fold : bool
+            Give one hit for each burst, and for each shot of a clip. Its ``burst`` holds the others.
         method : "appearance" or "colour"
             "colour" is Avrithis et al.'s face probability, from a segment's colour and outline alone.
         model
@@ -194,7 +214,7 @@ class Index:
         """
         query = query_for(example, rank, **options)
         self.warn_unless_whole()
-        return list(self.results(query, limit).hits().values())
+        return self.results(query, limit).with_bursts()
 
     def warn_unless_whole(self) -> None:
         """Give a `SkinWarning` if a build has not finished, or if `open` found the index behind its folder."""
@@ -222,12 +242,33 @@ class Index:
                     segments = self._segments.current(store)
                 else:
                     faces = self._faces.current(store)
+                held = segments if query.method == "colour" else faces
+                allowed = None if query.subfolder is None else self._under(query.subfolder, store, held)
         except (TypeError, ValueError) as error:
             raise damaged(self.path) from error
         if query.method == "colour":
             with_tones = bool(query.ita or query.monk)
             faces = faces_by_colour(segments, adapted_model(query), with_tones=with_tones)
-        return Results(self.path, self.folder, rank(faces, query, limit))
+        return Results(self.path, self.folder, rank(faces, query, limit, allowed))
+
+    def _under(self, subfolder: PathLike, store: Store, held: Pictures) -> Array | None:
+        """Which pictures lie in it. The last answer is kept."""
+        below = Path(os.path.normpath(self.folder / Path(subfolder).expanduser()))
+        if not below.is_relative_to(self.folder) or not below.exists():
+            typed = (path.resolve() for path in (below, Path(subfolder)) if is_folder(path))
+            below = next((path for path in typed if path.is_relative_to(self.folder)), below)
+        if below == self.folder:
+            return None
+        unknown = SkinError(f"{subfolder} is not a subfolder of {self.folder}.")
+        if not below.is_relative_to(self.folder):
+            raise unknown
+        if (known := self._subfolder) is None or known[0] != below or known[1] is not held:
+            start = to_blob(f"{below.relative_to(self.folder).as_posix()}/")
+            ids = [picture for (picture,) in store.execute(_PICTURES_BETWEEN, (start, start + b"\xff"))]
+            if not ids and not is_folder(below):
+                raise unknown
+            known = self._subfolder = below, held, np.isin(held.pictures, ids)
+        return known[2]
 
     def thumbnails(self, hits: Iterable[Hit]) -> list[bytes]:
         """Each hit's small JPEG; empty if its picture has since been removed."""

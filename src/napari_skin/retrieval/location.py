@@ -1,6 +1,7 @@
 """Where a folder's index lives, and which folder an index belongs to."""
 
 import hashlib
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -12,9 +13,9 @@ import platformdirs
 from napari_skin.errors import SkinError
 from napari_skin.retrieval.checksums import is_same_file
 from napari_skin.retrieval.store import Store, from_blob, open_store, to_blob
-from napari_skin.runtime.files import is_folder, replacing
+from napari_skin.runtime.files import is_folder, replacing, write_text
 
-_FILES_SAMPLED = 24
+_FILES_SAMPLED, _MOST_RECENT = 24, 10
 _SHARE_OF_A_COPY = 0.5
 _SECONDS_FOR_OTHER_INDEXES = 2
 
@@ -32,6 +33,24 @@ def default_index_path(folder: Path) -> Path:
                 if _take_over(other, path, folder):
                     break
     return path
+
+
+def recent_folders() -> list[Path]:
+    """Those that were searched in a viewer, the latest first."""
+    with suppress(OSError, ValueError, TypeError):
+        return [*map(Path, json.loads(_recent_path().read_bytes()))]
+    return []
+
+
+def remember_folder(folder: Path) -> None:
+    with suppress(SkinError):  # it is only a convenience
+        write_text(
+            _recent_path(), json.dumps([*map(str, dict.fromkeys([folder, *recent_folders()]))][:_MOST_RECENT])
+        )
+
+
+def _recent_path() -> Path:
+    return platformdirs.user_data_path("napari-skin", appauthor=False) / "recent folders.json"
 
 
 def _take_over(other: Path, path: Path, folder: Path) -> bool:

@@ -4,17 +4,20 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from napari_skin.colorimetry import srgb
-from napari_skin.defaults import DEFAULT_METHOD, FACE_MODEL, Method, Rank
+from napari_skin.defaults import DEFAULT_METHOD, FACE_MODEL, FRAMINGS, Framing, Method, Rank
 from napari_skin.errors import SkinError, SkinWarning, check_choice, check_number
 from napari_skin.faces.bare_skin import NO_BARE_SKIN
 from napari_skin.faces.face import Face
 from napari_skin.models.loading import ModelLike
+from napari_skin.retrieval.dates import period
 from napari_skin.segments.features import Segment
+from napari_skin.types import PathLike
 
 ExampleLike = Face | Segment | str | Sequence[float]
 
@@ -25,6 +28,7 @@ class Example:
     """sRGB in 0..1. A face in a monochrome picture has none."""
     area_share: float | None = None
     is_covered: bool = False
+    spread: tuple[int, ...] = ()
 
 
 def as_example(given: Any) -> Example:
@@ -32,7 +36,9 @@ def as_example(given: Any) -> Example:
     given = getattr(given, "face", given)
     if isinstance(given, Face | Segment):
         seen = None if getattr(given, "monochrome", False) else given.colour
-        return Example(seen, given.area_share, getattr(given, "reason", "") == NO_BARE_SKIN)
+        return Example(
+            seen, given.area_share, getattr(given, "reason", "") == NO_BARE_SKIN, getattr(given, "spread", ())
+        )
     with suppress(TypeError, ValueError):
         colour = np.asarray(
             srgb.from_hex("#" + given.strip().lstrip("#")) if isinstance(given, str) else given
@@ -57,6 +63,13 @@ class Query:
     scale_within: float | None = None
     ita: tuple[float, float] | None = None
     monk: tuple[int, int] | None = None
+    size: Framing | tuple[float, float] | None = None
+    nobody: bool = False
+    skin: tuple[float, float] | None = None
+    subfolder: PathLike | None = None
+    since: str | date | None = None
+    until: str | date | None = None
+    fold: bool = False
     method: Method = DEFAULT_METHOD
     model: ModelLike = FACE_MODEL
 
@@ -67,7 +80,19 @@ class Query:
         check_number("The memory m", self.memory, 0, 1, optional=True)
         check_number("min_similarity", self.min_similarity, 0, 1, optional=True)
         check_number("scale_within", self.scale_within, 1, optional=True)
-        for name, ends, least, most in (("ITA", self.ita, -90, 90), ("Monk", self.monk, 1, 10)):
+        if isinstance(self.size, str):
+            check_choice("size", self.size, Framing)
+        if self.period[0] >= self.period[1]:
+            raise SkinError(f"No day is both since {self.since} and until {self.until}.")
+        if self.nobody and (self.rank != "count" or self.faces or self.size):
+            raise SkinError("A search for no people takes no example, size or number of faces.")
+        ranges = (
+            ("ITA", self.ita, -90, 90),
+            ("Monk", self.monk, 1, 10),
+            ("skin", self.skin, 0, 1),
+            ("size", self.sizes, 0, 1),
+        )
+        for name, ends, least, most in ranges:
             if ends is not None and (np.shape(ends) != (2,) or not least <= ends[0] <= ends[1] <= most):
                 raise SkinError(
                     f"The {name} range must be a low and a high end in {least} to {most}, not {ends}."
@@ -85,6 +110,16 @@ class Query:
             raise SkinError("Searching by scale needs a face or a segment as the example.")
 
     @property
+    def sizes(self) -> tuple[float, float] | None:
+        return FRAMINGS[self.size] if isinstance(self.size, str) else self.size
+
+    @property
+    def period(self) -> tuple[float, float]:
+        return -np.inf if self.since is None else period(self.since)[
+            0
+        ], np.inf if self.until is None else period(self.until)[1]
+
+    @property
     def needs_colour(self) -> bool:
         return self.rank == "similarity" or self.min_similarity is not None
 
@@ -94,9 +129,15 @@ class Query:
 
 
 def query_for(example: Any, rank: Rank | None, **options: Any) -> Query:
-    """With the ranking that suits what is given. A range of tones alone asks for any face within it."""
+    """With the ranking that suits what is given. Filters alone ask for all that passes them."""
     if example is not None:
         return Query(example=as_example(example), rank=rank or "similarity", **options)
-    if options.get("faces") is None and any(options.get(name) is not None for name in ("ita", "monk")):
+    if options.get("faces") is None and any(
+        options.get(name) is not None for name in ("ita", "monk", "size")
+    ):
         options |= {"faces": 1, "at_least": True}
+    elif options.get("faces") is None and any(
+        options.get(name) for name in ("nobody", "skin", "subfolder", "since", "until")
+    ):
+        options |= {"faces": 0, "at_least": not options.get("nobody")}
     return Query(rank=rank or ("similarity" if options.get("faces") is None else "count"), **options)

@@ -1,24 +1,27 @@
 """What the index keeps of one file, and the function that makes it, here or on a cluster."""
 
-from dataclasses import dataclass
+import io
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from napari_skin.arrays import Array
 from napari_skin.colorimetry.monochrome import MONOCHROME
 from napari_skin.colorimetry.quartiles import CLIPPED
 from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.defaults import FAINT
+from napari_skin.defaults import BOUNDARY, FAINT
 from napari_skin.errors import SkinError
-from napari_skin.faces.bare_skin import NO_BARE_SKIN
+from napari_skin.faces.bare_skin import NO_BARE_SKIN, SPREAD_SIZE
 from napari_skin.faces.face import Face
-from napari_skin.faces.scan import scan
+from napari_skin.faces.scan import MOST_SCANNED, scan
+from napari_skin.network.crops import Crop, whole
 from napari_skin.photos.clips import sample_frames
-from napari_skin.photos.reading import read_image
+from napari_skin.photos.reading import read_reduced
 from napari_skin.photos.resizing import shrink, working_copy
 from napari_skin.photos.suffixes import is_clip
-from napari_skin.photos.writing import encode_jpeg
 from napari_skin.segments.features import levels_of_copy
 from napari_skin.tone.scales import ita, nearest_monk
 
@@ -50,11 +53,12 @@ REASONS = {253: CLIPPED, 254: NO_BARE_SKIN, 255: MONOCHROME}
 """The ``monk`` of a face that has no tone. A clipped one can still be found by its colour."""
 NO_TONE, NO_COLOUR = 253, 254
 
-ANALYSIS_VERSION = 3
+ANALYSIS_VERSION = 4
 """Rises whenever `describe_file` would answer differently, so that stored answers are made again."""
 
 _FRAME_SIDE = 1280
-THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
+_THUMBNAIL_SIDE, _THUMBNAIL_QUALITY, _SKETCH_SIDE = 128, 60, 6
+_SKIN_LOGIT = 0.4  # the overview's mask runs a little wide
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,14 @@ class Picture:
     faces: bytes
     segments: bytes
     thumbnail: bytes
+    taken: float | None = None
+    """Seconds from 1970 to the camera's clock."""
+    skin: float | None = None
+    """Its share of the picture."""
+    sketch: bytes = b""
+    """A tiny copy, which tells whether neighbours are one burst."""
+    spreads: bytes = b""
+    """Each counted face's `Face.spread`; zeros where it has none."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +92,9 @@ def describe_file(path: Path, frame_interval: float) -> list[Picture] | Unreadab
     try:
         if is_clip(path):
             return [_describe(*frame) for frame in sample_frames(path, frame_interval, _FRAME_SIDE)]
-        picture = read_image(path)
-        return [_describe(None, picture, picture.shape)]
+        capture, shape = read_reduced(path, MOST_SCANNED)
+        taken = None if capture.shot.time is None else seconds_of(capture.shot.time)
+        return [replace(_describe(None, capture.srgb, shape), taken=taken)]
     except SkinError as error:
         if isinstance(error.__cause__, MemoryError | ImportError) or getattr(error.__cause__, "errno", None):
             raise
@@ -89,16 +102,28 @@ def describe_file(path: Path, frame_interval: float) -> list[Picture] | Unreadab
 
 
 def _describe(time: float | None, picture: Array, shape: tuple[int, ...]) -> Picture:
-    """``picture`` is a whole photograph, so that the index agrees with `measure`; a frame may be shrunk."""
+    """``picture`` may be a reduced copy of one of ``shape``."""
     scanned = scan(picture)
-    copy = working_copy(scanned.picture)
+    copy, faces = working_copy(scanned.picture), scanned.faces(FAINT, picture)
+    thumbnail = Image.fromarray(shrink(copy, _THUMBNAIL_SIDE))
+    thumbnail.save(jpeg := io.BytesIO(), "JPEG", quality=_THUMBNAIL_QUALITY, optimize=True)
+    skin = scanned.overview.skin_on(
+        Crop.of(whole((-(-len(scanned.picture) // 4), -(-scanned.picture.shape[1] // 4))), 4)
+    )
     return Picture(
         time,
         (shape[0], shape[1]),
-        _face_records(scanned.faces(FAINT, picture), np.tile(picture.shape[:2], 2)).tobytes(),
+        _face_records(faces, np.tile(picture.shape[:2], 2)).tobytes(),
         _segment_records(levels_of_copy(copy, copy.shape), np.tile(copy.shape[:2], 2)).tobytes(),
-        encode_jpeg(shrink(copy, THUMBNAIL_SIDE), _THUMBNAIL_QUALITY),
+        jpeg.getvalue(),
+        skin=float((skin > _SKIN_LOGIT).mean()),
+        sketch=thumbnail.resize((_SKETCH_SIDE,) * 2, Image.Resampling.BOX).tobytes(),
+        spreads=b"".join(bytes(face.spread or SPREAD_SIZE) for face in faces if face.probability >= BOUNDARY),
     )
+
+
+def seconds_of(time: datetime) -> float:
+    return (time - datetime(1970, 1, 1)).total_seconds()
 
 
 def _face_records(faces: list[Face], size: Array) -> Array:

@@ -32,6 +32,22 @@ _SCHEMA = """
     CREATE TABLE thumbnails (id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, jpeg BLOB NOT NULL);
     INSERT INTO meta VALUES ('removals', 0), ('identity', random())
 """
+# Optional, so that the format stays the one that release 0.1.0 reads and writes.
+_FORGET_PAGE = """BEGIN DELETE FROM pages
+    WHERE last = (SELECT min(last) FROM pages WHERE last >= old.id) AND after < old.id; END"""
+_OPTIONAL = (
+    """CREATE TABLE IF NOT EXISTS fingerprints (
+        id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, fingerprint INTEGER NOT NULL)""",
+    """CREATE TABLE IF NOT EXISTS details (
+        id INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, taken REAL, skin REAL, burst INTEGER,
+        sketch BLOB NOT NULL, spreads BLOB NOT NULL)""",
+    "CREATE INDEX IF NOT EXISTS ungrouped ON details (id) WHERE burst IS NULL",
+    """CREATE TABLE IF NOT EXISTS pages (
+        last INTEGER PRIMARY KEY, after INTEGER NOT NULL, layout INTEGER NOT NULL, columns BLOB NOT NULL)""",
+    f"CREATE TRIGGER IF NOT EXISTS picture_removed AFTER DELETE ON pictures {_FORGET_PAGE}",
+    f"CREATE TRIGGER IF NOT EXISTS picture_changed AFTER UPDATE ON pictures {_FORGET_PAGE}",
+    f"CREATE TRIGGER IF NOT EXISTS details_changed AFTER UPDATE ON details {_FORGET_PAGE}",
+)
 
 
 class Locked(SkinError):
@@ -92,12 +108,13 @@ class Store:
     def has_fingerprints(self) -> bool:
         return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = 'fingerprints'"))
 
-    def allow_fingerprints(self) -> None:
-        """The table is optional, so that this format stays the one that release 0.1.0 reads and writes."""
-        self.execute(
-            "CREATE TABLE IF NOT EXISTS fingerprints "
-            "(id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, fingerprint INTEGER NOT NULL)"
-        )
+    @property
+    def has_details(self) -> bool:
+        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = 'details'"))
+
+    def add_optional_tables(self) -> None:
+        for statement in _OPTIONAL:
+            self.execute(statement)
 
     def value(self, query: str, *parameters: object) -> Any:
         row = self.execute(query, parameters).fetchone()
@@ -113,9 +130,13 @@ class Store:
     def remove_files(self, condition: str, *parameters: object) -> int:
         """Remove the files that meet an SQL condition, with their pictures. Return how many there were."""
         count = self.execute(f"DELETE FROM files WHERE {condition}", parameters).rowcount
-        if count:  # tells readers that appending new rows is no longer enough
-            self.execute("UPDATE meta SET value = value + 1 WHERE key = 'removals'")
+        if count:
+            self.tell_readers()
         return count
+
+    def tell_readers(self) -> None:
+        """That appending new rows is no longer enough."""
+        self.execute("UPDATE meta SET value = value + 1 WHERE key = 'removals'")
 
     def has_pictures_of(self, state: FileState) -> bool:
         query = (
@@ -145,6 +166,9 @@ class Store:
             added = self.execute("INSERT INTO pictures VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
             self.execute("INSERT INTO segments VALUES (?, ?)", (added, picture.segments))
             self.execute("INSERT INTO thumbnails VALUES (?, ?)", (added, picture.thumbnail))
+            if picture.sketch:
+                details = added, picture.taken, picture.skin, picture.sketch, picture.spreads
+                self.execute("INSERT INTO details VALUES (?, ?, ?, NULL, ?, ?)", details)
 
 
 @contextmanager
@@ -190,6 +214,7 @@ def _create(store: Store) -> None:
         if not store.value("SELECT count(*) FROM sqlite_master"):  # or another builder was first
             for statement in _SCHEMA.split(";"):
                 store.execute(statement)
+            store.add_optional_tables()
             store.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             store.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 

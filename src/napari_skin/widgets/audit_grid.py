@@ -5,9 +5,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from qtpy.QtCore import QRectF, Qt, Signal
-from qtpy.QtGui import QColor, QImage, QKeyEvent, QPainter, QPixmap
-from qtpy.QtWidgets import QAbstractItemView, QHBoxLayout, QLabel, QSizePolicy, QWidget
+from qtpy.QtCore import QRectF, Qt
+from qtpy.QtGui import QColor, QImage, QPainter, QPixmap
+from qtpy.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
 
 from napari_skin.arrays import Array
 from napari_skin.auditing.review import Review, RowKey
@@ -23,24 +23,14 @@ _FLAGGED = ("#b87700", "!")
 
 
 class ReviewGrid(PictureGrid):
-    typed = Signal(str)
-    """A letter, in capitals."""
-
     def __init__(self, panel: Panel) -> None:
         super().__init__(panel, 76, 1)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
 
     def select(self, place: int) -> None:
         """With the row after it in view."""
         following = min(place + self.cells.columns, self.cells.count - 1)
         self.scrollTo(self.cells.index(*divmod(following, self.cells.columns)))
         super().select(place)
-
-    def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event is not None and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z and not event.modifiers():
-            self.typed.emit(chr(event.key()))
-        else:
-            super().keyPressEvent(event)
 
 
 def review_cells(review: Review, queue: Sequence[RowKey], places: Sequence[int]) -> Cells:

@@ -1,6 +1,7 @@
 """The "Find faces" widget."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,14 +25,16 @@ from napari_skin.retrieval.building import AWAY
 from napari_skin.retrieval.examples import example_at
 from napari_skin.retrieval.hits import Hit, Results, write_hits
 from napari_skin.retrieval.index import Index, Skipped, index_location
+from napari_skin.retrieval.location import recent_folders, remember_folder
 from napari_skin.retrieval.sample_folder import sample_folder
 from napari_skin.segments.features import Segment
 from napari_skin.segments.segmentation import segment
 from napari_skin.types import Progress
 from napari_skin.widgets.find_grid import HitGrid, load_cells
+from napari_skin.widgets.find_picks import PickControls
 from napari_skin.widgets.find_query import QueryPanel
 from napari_skin.widgets.kit import dialogs
-from napari_skin.widgets.kit.controls import PathPicker, Text, button
+from napari_skin.widgets.kit.controls import Choice, PathPicker, Text, button
 from napari_skin.widgets.kit.grid import Cells
 from napari_skin.widgets.kit.layout import fold, row
 from napari_skin.widgets.kit.panel import CSV
@@ -53,7 +56,9 @@ class FindWidget(QueryPanel):
 
         ask = partial(dialogs.ask_folder, self, "Choose a folder to search")
         tip = "The folder to index and search."
-        self.folder = PathPicker("Choose…", ask, empty="None chosen", key="Alt+O", mode="d", tooltip=tip)
+        self.folder = PathPicker(
+            "Choose…", ask, empty="The folder to search", key="Alt+O", mode="d", tooltip=tip
+        )
         self.update_button = button(
             "Update", "Index what is new or changed in the folder.", self._update, key="Alt+U"
         )
@@ -65,23 +70,31 @@ class FindWidget(QueryPanel):
         tip = "Search from the selected hit's face."
         self.more_button = button("More like this", tip, self._more, key="Alt+R", role="main")
         self.export_button = button("Export CSV…", "Save every hit as a table.", self._export, key="Alt+E")
+        self.picking = PickControls(self, self.grid, self._search)
+        self.keyword = self.picking.keyword
+        self.recent = Choice(_recent, tooltip="The folders that you searched lately.")
+        self.recent.native.setFixedWidth(82)
+        self.recent.native.view().setMinimumWidth(320)
         self.skipped = TextEdit(tooltip="The files that are not in the index, and why.")
         self.skipped.read_only, self.skipped.max_height = True, 90
         self._skipped_fold = fold("Skipped files", self.skipped)
         self.lay_out(
-            row(self.folder, self.update_button, label="Folder", stretch=0),
+            row(self.folder, self.recent, stretch=0),
             self.sample_button,
             *self.query_parts,
             self.summary,
             self.grid,
-            row(self.more_button, self.export_button),
+            *self.picking.parts,
+            row(self.more_button, self.export_button, self.update_button),
             self._skipped_fold,
             grows=[self.grid],
         )
 
         self.folder.changed.connect(lambda folder: self._begin(lambda: folder) if folder else None)
-        self.query_changed.connect(self._search)
+        self.recent.changed.connect(lambda folder: self._begin(lambda: folder) if folder else None)
+        self.query_changed.connect(self._ask_again)
         self.grid.hit_clicked.connect(self._open)
+        self.picking.show_picks.native.toggled.connect(lambda: self._enable_buttons())
         self.update_button.hide()
         self._show_skipped([])
         self._show_nothing(_EMPTY)
@@ -96,6 +109,12 @@ class FindWidget(QueryPanel):
         self.jobs.stop("main")
         with self.folder.changed.blocked():
             self.folder.value = index.folder
+        remember_folder(index.folder)
+        with self.recent.changed.blocked(), self.subfolder.changed.blocked():
+            self.recent.reset_choices()
+            self.recent.native.setCurrentIndex(0)
+            self.subfolder.line_edit.value = ""
+        self.picking.show_picks.value = False
         self.sample_button.hide()
         self.update_button.show()
         self._show_nothing("Pictures appear here as they are indexed.")
@@ -139,9 +158,18 @@ class FindWidget(QueryPanel):
         self._skipped_fold.setText(f"Skipped files: {len(skipped):,}")
         self._skipped_fold.setHidden(not skipped)
 
+    def _ask_again(self) -> None:
+        self.picking.show_picks.value = False
+        self._search()
+
     def _search(self) -> None:
         index = self.index
-        if index is None or not index.path.exists() or not index.path.stat().st_size:
+        if (
+            index is None
+            or self.picking.show_picks.value
+            or not index.path.exists()
+            or not index.path.stat().st_size
+        ):
             return
         try:
             query = self.query()
@@ -157,7 +185,12 @@ class FindWidget(QueryPanel):
         self.run(search, lambda found: self._show_results(*found), doing="Searching", live=True)
 
     def _show_results(self, results: Results, first: Cells) -> None:
-        total = len(results.ranking.faces.pictures)
+        if self.picking.show_picks.value:
+            return
+        total, matched = (
+            len(results.ranking.faces.pictures),
+            len((results.ranking.whole or results.ranking).positions),
+        )
         if results:
             self.grid.show_results(self.index, results, first)
             self._enable_buttons()
@@ -165,7 +198,9 @@ class FindWidget(QueryPanel):
             self._show_nothing(
                 "No picture matches." if total else "No picture of this folder is indexed yet."
             )
-        self.summary.value = f"{len(results):,} of {total:,} pictures" if total else ""
+        self.summary.value = f"{matched:,} of {total:,} pictures" * bool(
+            total
+        ) + f", folded into {len(results):,}" * (matched > len(results))
 
     def _show_nothing(self, why: str) -> None:
         self.grid.show_results(None, None, {}, why)
@@ -175,6 +210,7 @@ class FindWidget(QueryPanel):
     def _enable_buttons(self) -> None:
         self.more_button.enabled = bool(self.grid.selected and self.grid.selected.face)
         self.export_button.enabled = bool(self.grid.results)
+        self.picking.update()
 
     def _open(self, hit: Hit) -> None:
         self._enable_buttons()
@@ -182,6 +218,8 @@ class FindWidget(QueryPanel):
 
     def _show_hit(self, hit: Hit, pixels: Array) -> None:
         photo = add_hit(self.viewer, hit, pixels)
+        if not self.with_segments.value:
+            return
         self.run(
             lambda _: score_segments(segment_photo(photo, segment, False), load_model(FACE_MODEL)),
             lambda scored: (
@@ -215,8 +253,13 @@ class FindWidget(QueryPanel):
         )
 
     def _export(self) -> None:
-        if results := self.grid.results:
+        if shown := self.grid.results:
+            results = replace(shown, ranking=shown.ranking.whole or shown.ranking)
             write = partial(write_hits, overwrite=True)
             self.save_as(
                 "Export the hits", "hits.csv", CSV, lambda path: write(results.hits().values(), path)
             )
+
+
+def _recent() -> dict[str, Path | None]:
+    return {"Recent": None} | {str(folder): folder for folder in recent_folders()}

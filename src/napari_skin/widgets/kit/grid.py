@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
-from qtpy.QtGui import QImage, QPixmap
+from qtpy.QtGui import QImage, QKeyEvent, QPixmap
 from qtpy.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -38,6 +38,7 @@ class _Cells(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.count, self.columns, self.loaded = 0, 1, Cells()
+        self.caption_of: Callable[[Cell], str] = lambda cell: cell.caption
 
     def rowCount(self, parent: Any = None) -> int:
         return -(-self.count // self.columns)
@@ -57,7 +58,7 @@ class _Cells(QAbstractTableModel):
                 return untinted(QPixmap.fromImage(cell.picture))
             if role == Qt.ItemDataRole.ToolTipRole:
                 return rich_tip(cell.tip)
-            return cell.caption if role == Qt.ItemDataRole.DisplayRole else None
+            return self.caption_of(cell) if role == Qt.ItemDataRole.DisplayRole else None
         return None
 
 
@@ -74,13 +75,15 @@ class _CaptionBeneath(QStyledItemDelegate):
 class PictureGrid(QTableView):
     chosen = Signal()
     """The selection has changed."""
+    typed = Signal(str)
+    """A letter, in capitals."""
 
     def __init__(self, panel: Panel, least_cell_width: int, proportion: float) -> None:
         """``proportion`` is a picture's greatest height over its cell's width."""
         super().__init__()
         self.cells, self._panel, self._message = _Cells(), panel, QLabel()
         self._least_width, self._proportion = least_cell_width, proportion
-        self._load: Callable[[Sequence[int]], Cells] | None = None
+        self.load: Callable[[Sequence[int]], Cells] | None = None
         self._headers = [cast(QHeaderView, h) for h in (self.horizontalHeader(), self.verticalHeader())]
         self.bar = cast(QScrollBar, self.verticalScrollBar())
         self.setModel(self.cells)
@@ -88,7 +91,7 @@ class PictureGrid(QTableView):
         self.setShowGrid(False)
         self.setMinimumHeight(120)
         self.setStyleSheet("QTableView { background: transparent; border: none; }")
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for header in self._headers:
@@ -112,7 +115,7 @@ class PictureGrid(QTableView):
     ) -> None:
         """``load`` runs on a thread. ``first`` holds the cells at the top, so that they appear without a flicker."""
         self._panel.jobs.stop("thumbnails")
-        self._load = load
+        self.load = load
         self._message.setText(message)
         self._message.setVisible(bool(message))
         # Were the bar to come and go with the rows, the columns would change with it.
@@ -121,6 +124,12 @@ class PictureGrid(QTableView):
         self._reset(count=count, loaded=first)
         self.scrollToTop()
         self._load_visible()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event is not None and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z and not event.modifiers():
+            self.typed.emit(chr(event.key()))
+        else:
+            super().keyPressEvent(event)
 
     def selectionChanged(self, selected: Any, deselected: Any) -> None:
         super().selectionChanged(selected, deselected)
@@ -147,7 +156,7 @@ class PictureGrid(QTableView):
         self.cells.endResetModel()
 
     def _load_visible(self) -> None:
-        load, columns, top = self._load, self.cells.columns, self.rowAt(0)
+        load, columns, top = self.load, self.cells.columns, self.rowAt(0)
         bottom = top + self.height() // self._headers[1].defaultSectionSize()
         near = range(max(top - 3, 0) * columns, min((bottom + 4) * columns, self.cells.count))
         if load is not None and (missing := [at for at in near if at not in self.cells.loaded]):
