@@ -16,7 +16,7 @@ import napari_skin as ns
 from napari_skin.runtime.batch import Failure, run_batch
 
 DETECT = ("detect", "photos", "--model", "ellipse", "--out", "out")
-CLUSTER = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60, "n_workers": 1}
+CLUSTER = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60, "n_workers": 1}
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes and odd names")
 

@@ -90,7 +90,9 @@ def test_a_wrong_call_changes_nothing(run, folder, monkeypatch, words, message):
 
 def test_a_cluster_gives_the_same_survey(folder):
     local = measure_files(folder, palette=["d7bd96"])
-    with Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as client:
+    with Client(
+        processes=False, n_workers=1, dashboard_address="127.0.0.1:0", set_as_default=False
+    ) as client:
         remote = measure_files(folder, palette=["d7bd96"], client=client)
     pd.testing.assert_frame_equal(remote.table, local.table)
     assert remote.examples == local.examples

@@ -86,7 +86,8 @@ def test_formats_that_are_not_written_become_png_in_their_own_or_a_wider_space(h
         tmp_path / "a.avif", quality=95, icc_profile=ADOBE_RGB, exif=exif_of(TAKEN), xmp=XMP
     )
     Image.fromarray(head).convert("CMYK").save(tmp_path / "b.tif")
-    (tmp_path / "d.jxl").write_bytes(imagecodecs.jpegxl_encode(head * np.uint16(257)))
+    linear = np.uint16(srgb.decode(head / 255) * 65535)  # as imagecodecs declares 16 bits to be
+    (tmp_path / "d.jxl").write_bytes(imagecodecs.jpegxl_encode(linear))
     write_heic(tmp_path / "e.heic", head)
     for path in (
         tmp_path / "a.avif",
@@ -173,7 +174,9 @@ def test_folders_are_compared_by_name_and_the_unpaired_are_listed(photos, tmp_pa
 
 
 def test_a_cluster_writes_the_same_files(photos, tmp_path):
-    with Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as cluster:
+    with Client(
+        processes=False, n_workers=1, dashboard_address="127.0.0.1:0", set_as_default=False
+    ) as cluster:
         for name, client in (("here", None), ("there", cluster)):
             ns.correct_files(photos, tmp_path / name / "b", photos / "warm.png", shared=True, client=client)
             ns.compare_files(photos, tmp_path / name / "b", tmp_path / name / "c.csv", client=client)

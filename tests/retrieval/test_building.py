@@ -4,7 +4,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import time
 from contextlib import closing
 
 import pytest
@@ -198,10 +197,12 @@ def test_a_killed_build_was_searchable_and_resumes(many, path, tmp_path):
         import time, napari_skin as ns
         from napari_skin.retrieval import building
         building._SECONDS_BETWEEN_COMMITS = 0
-        ns.Index.build({str(many)!r}, {str(path)!r}, progress=lambda done, total: time.sleep(0.002 * done**2))"""
-    with subprocess.Popen([sys.executable, "-c", script]) as builder:
-        while builder.poll() is None and not (path.exists() and path.stat().st_size > 200_000):
-            time.sleep(0.01)
+        def progress(done, total):
+            print(done, flush=True)
+            time.sleep(0.002 * done**2)
+        ns.Index.build({str(many)!r}, {str(path)!r}, progress=progress)"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as builder:
+        next(line for line in builder.stdout if int(line) >= 10)
         with pytest.warns(ns.SkinWarning, match="not complete"):
             found = len(everything(ns.Index.open(path)))
         builder.kill()
@@ -225,7 +226,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_index(many, path, tmp_pat
     local = ns.Index.build(many, tmp_path / "local.sqlite")
     settings = {
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
         "local_directory": tmp_path,
         "silence_logs": 60,
     }

@@ -160,6 +160,8 @@ def test_a_name_on_the_users_own_layer(model_viewer, portrait):
 def test_a_cluster_gives_the_same_calibrated_table(visits):
     from distributed import Client
 
-    with Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as client:
+    with Client(
+        processes=False, n_workers=1, dashboard_address="127.0.0.1:0", set_as_default=False
+    ) as client:
         table = ns.measure_files(visits, chart=True, client=client).table
     pd.testing.assert_frame_equal(table, ns.measure_files(visits, chart=True).table)

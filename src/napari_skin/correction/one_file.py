@@ -46,8 +46,10 @@ def corrected_file(
         if (content := rewritten(original, stored, encoding.profile)) is not None:
             return content, ""
         if upright.dtype.kind == "u":
-            return as_png(original, upright, encoding.profile), ".png"
-    return as_png(original, correction.render(_widened(capture), _WIDE, weights), _WIDE), ".png"
+            return as_png(original, upright, encoding.profile, capture.shot.time), ".png"
+    return as_png(
+        original, correction.render(_widened(capture), _WIDE, weights), _WIDE, capture.shot.time
+    ), ".png"
 
 
 def _widened(capture: Capture) -> Array:

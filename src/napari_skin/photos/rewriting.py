@@ -5,6 +5,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import imagecodecs
@@ -133,8 +134,8 @@ def _tiff(original: bytes, pixels: Array, profile: Profile) -> bytes:
     return file.getvalue()
 
 
-def as_png(original: bytes, upright: Array, profile: Profile) -> bytes:
-    """For any other format, with its EXIF and XMP."""
+def as_png(original: bytes, upright: Array, profile: Profile, taken: datetime | None = None) -> bytes:
+    """For any other format, with its EXIF and XMP. Raw files keep when they were ``taken`` in many places."""
     chunks, exif = [], _exif_of(original)
     if isinstance(profile, RgbSpace) and (codes := codes_for(profile)):
         chunks.append(_chunk(b"cICP", bytes([*codes, 0, not profile.narrow])))
@@ -147,6 +148,8 @@ def as_png(original: bytes, upright: Array, profile: Profile) -> bytes:
             tag: value for tag, value in exif.get_ifd(code).items() if tag not in (IFD.Interop, IFD.MakerNote)
         }:
             kept[code] = entries
+    if taken:
+        kept[IFD.Exif] = {Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}"} | kept.get(IFD.Exif, {})
     if len(kept):
         chunks.append(_chunk(b"eXIf", kept.tobytes()[6:]))
     start, end = original.find(b"<x:xmpmeta"), original.find(b"</x:xmpmeta>")

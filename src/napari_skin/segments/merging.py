@@ -3,6 +3,9 @@
 Each region remembers its lightest link as of its last scan, and is scanned whenever it changes. So one end
 of every link holds a weight no greater than the link's, and the least remembered weight, if its far end is
 unchanged, is exactly the lightest link. If the far end has changed, the region is only scanned again.
+
+A hub, such as a flat ground with thousands of specks, would be scanned whole for each speck. So its
+neighbours remember their links to it instead, and it counts as changed only once it has grown a little.
 """
 
 from typing import NamedTuple
@@ -22,6 +25,8 @@ _REGION = np.dtype(
         ("mean", f32, FEATURES),
         ("area", f32),
         ("inverse_size", f32),
+        ("quiet_below", f32),  # the area up to which a hub takes others in without a scan; 0 if it is no hub
+        ("waits", u32),
         *((name, u32) for name in ("first", "last", "partner", "changed", "scanned", "seen", "seen_by")),
     ],
     align=True,
@@ -29,6 +34,7 @@ _REGION = np.dtype(
 _HALF_LINK = np.dtype([("next", u32), ("target", u32), ("length", f32), ("contrast", f32)])
 _END = u32(2**32 - 1)
 _NO_LINK = 2**63 - 1
+_HUB_NEIGHBOURS, _QUIET_GROWTH = 512, f32(1 + 1 / 256)
 _LEAST_DISTANCE = f32(1e-4)  # in a flat area the smallest regions merge first, so none gets a long border
 
 
@@ -83,6 +89,7 @@ def merge(graph: Graph, weighing: Weighing, *, until: int = 1, threshold: float 
         graph.links,
         graph.contrasts,
         graph.cores,
+        _HUB_NEIGHBOURS,
         np.arange(count, dtype=u32),
         np.full(2 * count, _NO_LINK),
         np.empty(count, u32),
@@ -128,6 +135,7 @@ def _merge(
     links: Array,
     contrasts: Floats,
     cores: int,
+    hub_neighbours: int,
     parent: Array,
     tournament: Array,
     to_scan: Array,
@@ -144,6 +152,7 @@ def _merge(
         region = regions[number]
         region.first = _END
         region.inverse_size = _inverse_size(region.area, tempered)
+        region.waits = True  # a core does so for ever, and so is never listed
         if number >= cores:
             to_scan[waiting] = number
             waiting += 1
@@ -160,51 +169,60 @@ def _merge(
 
     done, clock = 0, 0
     while done < len(kept):
-        joined_core = False
+        is_quiet = False
         if waiting:
             waiting -= 1
             this = to_scan[waiting]
+            regions[this].waits = False
         elif tournament[1] == _NO_LINK:
             break
         else:
             this = u32(tournament[1] & 0xFFFFFFFF)
             region = regions[this]
-            partner = regions[region.partner]
-            if partner.changed <= region.scanned:
+            if parent[this] != this:  # it stood for the links that it brought a hub, to other hubs
+                _enter(tournament, this, _NO_LINK)
+                while parent[this] != this:
+                    this = parent[this]
+                if regions[this].scanned > region.scanned:
+                    continue
+            elif regions[region.partner].changed <= region.scanned:
                 weights[done] = np.int32(tournament[1] >> 32).view(f32)
                 if weights[done] > threshold:
                     break
-                joined_core = region.partner < cores
-                if not joined_core and partner.area > region.area:  # keeps the paths in ``parent`` short
-                    this, partner.partner = region.partner, this
-                    region, partner = partner, region
-                gone = this if joined_core else region.partner
-                parent[gone] = kept[done] = region.partner if joined_core else this
+                gone = region.partner
+                if gone < cores or regions[gone].area > region.area:  # keeps the paths in ``parent`` short
+                    this, gone = gone, this
+                region, partner = regions[this], regions[gone]
+                parent[gone] = kept[done] = this
                 absorbed[done] = gone
                 done += 1
-                region.changed = clock + 1
+                partner.changed = clock + 1
                 _enter(tournament, gone, _NO_LINK)
-                if not joined_core:
-                    partner.changed = clock + 1
+                is_quiet = this < cores or region.area + partner.area < region.quiet_below
+                if this >= cores:
                     region.area += partner.area
                     pull = partner.area / region.area
                     for feature in range(FEATURES):
                         region.mean[feature] += pull * (partner.mean[feature] - region.mean[feature])
                     region.inverse_size = _inverse_size(region.area, tempered)
+                if is_quiet:  # only the links that it brings are looked at
+                    this = gone
+                else:
+                    region.changed = clock + 1
                     halves[region.last].next = partner.first
 
         # Point the region's links at living regions, and make one of those that lead to the same.
         clock += 1
-        region = regions[this]
+        region, whole = regions[this], regions[parent[this]]
         region.scanned = clock
-        at, last = region.first, _END
+        at, last, neighbours = region.first, _END, 0
         region.first = _END
         while at != _END:
             half = halves[at]
             target = parent[half.target]
             while parent[target] != target:
                 target = parent[target]
-            if target != this:
+            if target != parent[this]:
                 other = regions[target]
                 if other.seen == clock:
                     halves[other.seen_by].length += half.length
@@ -216,33 +234,37 @@ def _merge(
                     else:
                         halves[last].next = at
                     last = at
+                    neighbours += 1
             at = half.next
         region.last = last
         if last != _END:
             halves[last].next = _END
+            if is_quiet and parent[this] >= cores:
+                halves[whole.last].next, whole.last = region.first, last
+        region.quiet_below = region.area * _QUIET_GROWTH * (neighbours > hub_neighbours)
 
         best = _NO_LINK
         at = region.first
         while at != _END:
             half = halves[at]
             at = half.next
-            if joined_core:  # a core is never scanned, so its new neighbours must be
-                if half.target >= cores:
-                    to_scan[waiting] = half.target
+            other = regions[half.target]
+            if parent[this] < cores or (whole.quiet_below and not other.quiet_below and half.target >= cores):
+                if not other.waits:  # it is for this neighbour to remember the link
+                    other.waits, to_scan[waiting] = True, half.target
                     waiting += 1
                 continue
-            other = regions[half.target]
             square = f32(0)
             for feature in range(FEATURES):
-                gap = region.mean[feature] - other.mean[feature]
+                gap = whole.mean[feature] - other.mean[feature]
                 square += gap * gap
             distance = np.sqrt(square) + _LEAST_DISTANCE + contrast_weight * half.contrast / half.length
-            weight = distance / (region.inverse_size + other.inverse_size)
+            weight = distance / (whole.inverse_size + other.inverse_size)
             if tempered:
-                side = np.sqrt(min(region.area, other.area))
+                side = np.sqrt(min(whole.area, other.area))
                 weight *= np.sqrt(np.sqrt(side / (half.length * link_length)))
             best = min(best, np.int64(f32(weight).view(np.int32)) << 32 | half.target)
-        if not joined_core:
-            region.partner = best & 0xFFFFFFFF
+        region.partner = best & 0xFFFFFFFF
+        if not is_quiet or best != _NO_LINK:
             _enter(tournament, this, best if best == _NO_LINK else best >> 32 << 32 | this)
     return done

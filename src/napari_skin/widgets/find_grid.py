@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from PIL.ImageQt import ImageQt
 from qtpy.QtCore import Signal
@@ -88,7 +87,8 @@ class HitGrid(PictureGrid):
 
 
 def load_cells(index: Index, results: Results, places: Sequence[int]) -> Cells:
-    hits, cells = results.hits(places), dict.fromkeys(places, cast(Cell | None, None))
+    hits = results.hits(places)
+    cells: Cells = dict.fromkeys(places)
     for (at, hit), jpeg in zip(hits.items(), index.thumbnails(hits.values()), strict=True):
         picture, more = (
             ImageQt(outlined_thumbnail(hit, jpeg)).copy() if jpeg else QImage(),
