@@ -107,6 +107,24 @@ def test_stacks(model_viewer, scene, wrap):
     np.testing.assert_allclose(shown.extent.world, layer.extent.world)
 
 
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, da.from_array, zarr.array, lambda stack: [stack, stack[:, ::2, ::2]]]
+)
+def test_all_planes_are_steered_each_by_its_labels_and_masked(model_viewer, scene, wrap):
+    layer = model_viewer.add_image(wrap(np.stack([scene] * 3)), rgb=True)
+    labels = ns.skin_labels(model_viewer, layer)
+    model_viewer.dims.set_point(0, 2)
+    ns.label_region(model_viewer, (62, 58), value=2, tolerance=8, layer=layer)
+    model_viewer.dims.set_point(0, 0)
+    wanted = np.stack([ns.detect_skin(scene, labels=np.asarray(plane)) >= 0.5 for plane in labels.data])
+    assert (wanted[0] != wanted[2]).any()
+    shown = ns.show_probability(model_viewer, layer, all_planes=True)
+    np.testing.assert_array_equal(
+        np.asarray(shown.data[0] if shown.multiscale else shown.data) >= 0.5, wanted
+    )
+    np.testing.assert_array_equal(ns.show_mask(model_viewer, layer, all_planes=True).data, wanted)
+
+
 @pytest.mark.parametrize("model", ["ellipsoid", "automatic"])
 def test_a_huge_pyramid_computes_only_what_is_read(model_viewer, portrait, model):
     read = []

@@ -71,6 +71,21 @@ def test_a_hit_carries_its_time_and_opens_upright_in_true_colour(tmp_path, scene
     assert difference(read_frame(hit.path, 2.8), nobody) < 0.6
 
 
+def test_each_shot_is_one_hit(tmp_path, portrait):
+    shots = [
+        portrait[top : top + 240, left + n : left + n + 320]
+        for top, left in ((0, 40), (272, 0))
+        for n in range(0, 40, 2)
+    ]
+    write_clip(tmp_path / "a.mp4", shots)
+    hits = ns.Index.build(tmp_path).search(faces=0, at_least=True, fold=True)
+    assert sorted({frame.time >= 4 for frame in (hit, *hit.burst)} == {hit.time >= 4} for hit in hits) == [
+        True,
+        True,
+    ]
+    assert all(hit.burst for hit in hits)
+
+
 def test_another_interval_redoes_only_the_clips(tmp_path, scenes):
     write_clip(tmp_path / "clip.mkv", [scenes[0]] * 5 + [scenes[1]] * 2 + [scenes[0]] * 8)
     (tmp_path / "bad.mp4").write_text("#EXTM3U\n")

@@ -1,8 +1,11 @@
+import shutil
+import subprocess
 import time
 
 import numpy as np
-from driving import cell_centre
+from driving import LEFT, cell_centre
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QDesktopServices
 from qtpy.QtTest import QTest
 from synthetic_index import face_records, write_index
 
@@ -68,6 +71,60 @@ def test_a_region_as_the_example_tone_filters_and_skipped_files(screen, portrait
     widget.monk.value = 7, 10
     screen.settle()
     assert min(hit.monk for hit in shown(widget)) >= 7
+
+
+def test_picks_last_across_searches_and_are_tagged_and_copied(screen, tmp_path, monkeypatch):
+    folder, revealed = sample_folder(tmp_path / "photos"), []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: revealed.append(url.toLocalFile()))
+    monkeypatch.setattr(subprocess, "run", lambda words, **_: revealed.append(words[-1].parent.as_posix()))
+    widget = screen.open("Find faces")
+    grid, picking = widget.grid, widget.picking
+    screen.answer_dialogs(folder)
+    screen.click(widget.folder.button)
+    screen.choose(widget.framing, "Close-up")
+    screen.click(grid.viewport(), cell_centre(grid, 0))
+    screen.click(picking.reveal_button)
+    assert revealed == [folder.as_posix()]
+    fitted = screen.viewer.scene.camera.zoom * np.array(grid.selected.shape) / screen.canvas.size
+    assert (0.8 < fitted.max() <= 1, screen.viewer.layers["Matched face"].visible) == (True, True)
+    QTest.mouseClick(grid.viewport(), LEFT, Qt.KeyboardModifier.ControlModifier, cell_centre(grid, 1))
+    screen.click(picking.pick_button)
+    wanted = shown(widget)[:2]
+    screen.choose(widget.framing, "No people")
+    screen.click(grid.viewport(), cell_centre(grid, 0))
+    QTest.keyClick(grid, Qt.Key.Key_P)
+    screen.settle()
+    names = {hit.path.name for hit in (*wanted, grid.selected)}
+    screen.click(picking.show_picks)
+    assert (picking.show_picks.text, grid.cells.count) == ("Picks: 3", 3)
+
+    screen.type_value(widget.keyword, "kept")
+    screen.click(picking.tag_button)
+    screen.answer_dialogs(tmp_path / "out")
+    screen.click(picking.copy_button)
+    assert {path.stem for path in folder.glob("*.xmp")} == names
+    assert {path.name for path in (tmp_path / "out").iterdir()} == names | {f"{name}.xmp" for name in names}
+    assert screen.notifications == []
+
+
+def test_a_burst_unfolds_and_a_recent_folder_comes_back(screen, tmp_path):
+    for name, count in (("burst", 3), ("other", 1)):
+        (tmp_path / name).mkdir()
+        for number in range(count):
+            shutil.copy(ns.sample_path(), tmp_path / name / f"{number}.png")
+    widget = screen.open("Find faces")
+    for name in ("burst", "other"):
+        screen.answer_dialogs(tmp_path / name)
+        screen.click(widget.folder.button)
+    screen.choose(widget.recent, str(tmp_path / "burst"))
+    assert widget.summary.value == "3 of 3 pictures, folded into 1"
+    screen.click(widget.grid.viewport(), cell_centre(widget.grid, 0))
+    for count in (3, 1):
+        screen.click(widget.picking.unfold_button)
+        assert len(shown(widget)) == count
+    screen.click(widget.options)
+    screen.type_value(widget.since, "2019")
+    assert widget.summary.value == "0 of 3 pictures"
 
 
 def test_cancelling_keeps_what_was_indexed(screen, portrait, tmp_path, monkeypatch):

@@ -4,16 +4,17 @@ import filecmp
 import os
 import re
 import shutil
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
 from napari_skin.errors import SkinError, counted
 from napari_skin.photos.keywords import EMPTY_XMP, keywords_in, with_keyword
-from napari_skin.photos.metadata import LONGEST_XMP, sidecar_of, sidecars
+from napari_skin.photos.metadata import LONGEST_XMP, sidecars
 from napari_skin.photos.outputs import check_output
-from napari_skin.photos.suffixes import is_raw
+from napari_skin.photos.suffixes import is_raw, twins
 from napari_skin.retrieval.hits import Hit
 from napari_skin.runtime.files import replacing
 from napari_skin.types import PathLike, Progress, no_progress
@@ -24,7 +25,7 @@ _LONGEST_WORD, _XMP_SEARCHED = 200, 1 << 20
 
 
 def copy_hits(hits: Picks, folder: PathLike, *, progress: Progress = no_progress) -> list[Path]:
-    """Copy hits' files, with their sidecars, into one folder. Nothing there is replaced.
+    """Copy hits' files, with their raw twins and sidecars, into one folder. Nothing there is replaced.
 
     Parameters
     ----------
@@ -45,28 +46,56 @@ def copy_hits(hits: Picks, folder: PathLike, *, progress: Progress = no_progress
     >>> len(ns.copy_hits(hits, "picked")) == len(hits) > 0
     True
     """
-    home, numbers = Path(folder).expanduser(), dict[str, int]()
+    home = Path(folder).expanduser()
     check_output(home / "any", overwrite=True)
+    return _each(hits, _Destination(home).take, progress)
 
-    def copy(source: Path) -> Path:
-        size, known = source.stat().st_size, by_size.setdefault(source.name, {})
+
+class _Destination:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._numbers = folder, Counter[str]()
+        # So that many namesakes are not each compared with each.
+        self._by_name_and_size = defaultdict[tuple[str, int], list[Path]](list)
+        self._by_stem = defaultdict[str, list[Path]](list)
+        for path in folder.iterdir() if folder.is_dir() else ():
+            self._by_stem[path.stem.lower()].append(path)
+
+    def take(self, files: list[Path]) -> list[Path]:
+        """Twins get one number, and so stay twins."""
+        copies = [self._copy_of(files[0], any(map(is_raw, files)))]
+        for raw in files[1:]:
+            if not os.path.lexists(twin := copies[0].with_suffix(raw.suffix)):
+                self._add(raw, twin)
+            copies.append(twin if filecmp.cmp(raw, twin, shallow=False) else self._copy_of(raw, True))
+        for source, copy in zip(files, copies, strict=True):
+            for sidecar, _ in sidecars(source):
+                is_lightrooms = is_raw(source) and sidecar.stem != source.name
+                if not os.path.lexists(
+                    beside := copy.with_suffix(copy.suffix * (not is_lightrooms) + ".xmp")
+                ):
+                    _copy(sidecar, beside)
+        return copies
+
+    def _copy_of(self, source: Path, has_raw: bool) -> Path:
+        unchecked = self._by_name_and_size[source.name, source.stat().st_size]
         while not (
-            target := next(
-                (each for each in known.get(size, ()) if filecmp.cmp(source, each, shallow=False)), None
-            )
+            copy := next((each for each in unchecked if filecmp.cmp(source, each, shallow=False)), None)
         ):
-            numbers[source.name] = number = numbers.get(source.name, 0) + 1
-            target = home / (source.name if number == 1 else f"{source.stem} ({number}){source.suffix}")
-            if not (os.path.lexists(target) or os.path.lexists(f"{target}.xmp")):
-                _copy(source, target)
-            if target.is_file():
-                known.setdefault(target.stat().st_size, []).append(target)
-        if (sidecar := sidecar_of(source)) and not os.path.lexists(beside := Path(f"{target}.xmp")):
-            _copy(sidecar, beside)
-        return target
+            self._numbers[source.name] = number = self._numbers[source.name] + 1
+            target = self._folder / (
+                source.name if number == 1 else f"{source.stem} ({number}){source.suffix}"
+            )
+            makes_false_twins = any(has_raw or is_raw(each) for each in self._by_stem[target.stem.lower()])
+            if not (makes_false_twins or os.path.lexists(target) or os.path.lexists(f"{target}.xmp")):
+                self._add(source, target)
+            unchecked = [target] * target.is_file()
+            if unchecked:
+                self._by_name_and_size[source.name, target.stat().st_size].append(target)
+        return copy
 
-    by_size: dict[str, dict[int, list[Path]]] = {}  # so that many namesakes are not each compared with each
-    return _each(hits, copy, progress)
+    def _add(self, source: Path, target: Path) -> None:
+        _copy(source, target)
+        self._by_stem[target.stem.lower()].append(target)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -79,7 +108,7 @@ def _copy(source: Path, target: Path) -> None:
 def tag_hits(hits: Picks, word: str, *, progress: Progress = no_progress) -> list[Path]:
     """Add a keyword to each hit's XMP sidecar, NAME.jpg.xmp. A sidecar keeps all that it held.
 
-    A raw file also gets NAME.xmp, which Lightroom reads. No photograph is changed.
+    A hit's raw twin is tagged too. A raw file also gets NAME.xmp, which Lightroom reads. No photograph is changed.
 
     Parameters
     ----------
@@ -124,7 +153,7 @@ def tag_hits(hits: Picks, word: str, *, progress: Progress = no_progress) -> lis
                         draft.chmod(sidecar.stat().st_mode | 0o200)
         return own
 
-    return _each(hits, tag, progress)
+    return _each(hits, lambda files: [*map(tag, files)], progress)
 
 
 def checked_keyword(word: object) -> str:
@@ -147,17 +176,24 @@ def _first_sidecar(path: Path) -> bytes:
     return xmp
 
 
-def _each(hits: Picks, work: Callable[[Path], Path], progress: Progress) -> list[Path]:
-    """Once for each file, however many of its frames are hits."""
+def _each(hits: Picks, work: Callable[[list[Path]], list[Path]], progress: Progress) -> list[Path]:
+    """Once for each file, however many of its frames are hits. ``work`` gets it with its raw twins."""
     given = [hits] if isinstance(hits, Hit | str | os.PathLike) else hits
     paths = dict.fromkeys(hit.path if isinstance(hit, Hit) else Path(hit).expanduser() for hit in given)
-    done, faults = [], []
+    done, faults, raws_in = list[Path](), [], cache(_raws_by_twin)
     for number, path in enumerate(paths):
         progress(number, len(paths))
         try:
-            done.append(work(path))
+            done += work([path, *raws_in(path.parent)[path.name]])
         except (SkinError, OSError) as error:
             faults.append(str(error) if isinstance(error, SkinError) else f"{path}: {error.strerror}.")
     if faults:
         raise SkinError("\n".join([f"{len(faults):,} of {counted(len(paths), 'file')} failed:", *faults]))
-    return done
+    return list(dict.fromkeys(done))
+
+
+def _raws_by_twin(folder: Path) -> dict[str, list[Path]]:
+    raws = defaultdict(list)
+    for raw, kept in twins(path.name for path in folder.iterdir()).items():
+        raws[kept].append(folder / raw)
+    return raws

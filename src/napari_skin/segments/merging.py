@@ -117,7 +117,7 @@ def _inverse_size(area: f32, tempered: bool) -> f32:
 
 
 @inline
-def _enter(tournament: Array, region: int, key: int) -> None:
+def _enter(tournament: Array, region: int | u32, key: int) -> None:
     """Set a region's key. The least key of all rises to ``tournament[1]``, with no branch to mispredict."""
     one = np.uint64(1)
     at = np.uint64(len(tournament) // 2 + region)
