@@ -81,6 +81,9 @@ def test_picks_last_across_searches_and_are_tagged_and_copied(screen, tmp_path, 
     grid, picking = widget.grid, widget.picking
     screen.answer_dialogs(folder)
     screen.click(widget.folder.button)
+    screen.click(grid.viewport(), cell_centre(grid, 1))
+    QTest.mouseClick(grid.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, cell_centre(grid, 6))
+    assert grid.places == [1, 2, 3, 4, 5, 6]
     screen.choose(widget.framing, "Close-up")
     screen.click(grid.viewport(), cell_centre(grid, 0))
     screen.click(picking.reveal_button)
@@ -119,9 +122,9 @@ def test_a_burst_unfolds_and_a_recent_folder_comes_back(screen, tmp_path):
     screen.choose(widget.recent, str(tmp_path / "burst"))
     assert widget.summary.value == "3 of 3 pictures, folded into 1"
     screen.click(widget.grid.viewport(), cell_centre(widget.grid, 0))
-    for count in (3, 1):
+    for count, offer in ((3, "Fold"), (1, "Unfold")):
         screen.click(widget.picking.unfold_button)
-        assert len(shown(widget)) == count
+        assert (len(shown(widget)), widget.picking.unfold_button.text) == (count, offer)
     screen.click(widget.options)
     screen.type_value(widget.since, "2019")
     assert widget.summary.value == "0 of 3 pictures"

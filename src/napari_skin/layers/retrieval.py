@@ -13,7 +13,7 @@ from napari_skin.layers.opening import add_photograph
 from napari_skin.layers.photo import PATH_KEY, Photo
 from napari_skin.layers.results import results_of, role_of, show_result
 from napari_skin.layers.segments import OUTLINES_ROLE, SEGMENTS_ROLE, show_segments
-from napari_skin.layers.stepping import before_a_step, remove_stepped, zoom_to
+from napari_skin.layers.stepping import before_a_step, clear_left, leave, zoom_to
 from napari_skin.photos.clips import read_frame
 from napari_skin.photos.reading import read_image
 from napari_skin.retrieval.hits import Hit, clock
@@ -43,7 +43,9 @@ def open_hit(viewer: ViewerModel, hit: Hit) -> list[Layer]:
     >>> ns.open_hit(viewer, index.search(faces=2)[0])[1].name
     'Matched face'
     """
-    layer = add_hit(viewer, hit, read_hit(hit)).layer
+    layer = (photo := add_hit(viewer, hit, read_hit(hit))).layer
+    clear_left(viewer)
+    mark_hit(viewer, photo, hit)
     show_segments(viewer, layer)
     return [layer, *results_of(viewer, layer)]
 
@@ -53,7 +55,7 @@ def read_hit(hit: Hit) -> Array:
 
 
 def add_hit(viewer: ViewerModel, hit: Hit, pixels: Array) -> Photo:
-    """The picture and its matched face, without the segments."""
+    """The picture alone. The hit before it waits for `clear_left`."""
     _make_room(viewer := unwrap(viewer))
     before_a_step(viewer)
     layer = add_photograph(viewer, hit.path, pixels)
@@ -62,10 +64,13 @@ def add_hit(viewer: ViewerModel, hit: Hit, pixels: Array) -> Photo:
         layer.name = f"{hit.path.name} at {clock(hit.time)}"
         del layer.metadata[PATH_KEY]  # the file is not this picture
     photo = Photo.of(viewer, layer)
-    if hit.face:
-        _show_box(viewer, photo, hit.face.bbox, "Matched face")
     zoom_to(viewer, photo, None)
     return photo
+
+
+def mark_hit(viewer: ViewerModel, photo: Photo, hit: Hit) -> None:
+    if hit.face and photo.layer in viewer.layers:
+        _show_box(viewer, photo, hit.face.bbox, "Matched face")
 
 
 def mark_example(viewer: ViewerModel, photo: Photo, example: Face | Segment) -> Layer:
@@ -86,10 +91,10 @@ def _show_box(viewer: ViewerModel, photo: Photo, bbox: BBox, name: str) -> Layer
 
 
 def _make_room(viewer: ViewerModel) -> None:
+    clear_left(viewer)
     for layer in [layer for layer in viewer.layers if _OPENED_AS_A_HIT in layer.metadata]:
-        results = results_of(viewer, layer)
-        if {role_of(result) for result in results} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
-            remove_stepped(viewer, [*results, layer])
+        if {*map(role_of, results_of(viewer, layer))} <= {_BOX_ROLE, SEGMENTS_ROLE, OUTLINES_ROLE}:
+            leave(layer)
     for layer in viewer.layers:
         if is_photo_layer(layer) or current_if_any(viewer) is None:  # or its results come back with it
             layer.visible = False

@@ -1,9 +1,10 @@
 """Going through many photographs with one of them open at a time."""
 
 import gc
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self, cast
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary, WeakSet, ref
 
 from napari.components import ViewerModel
 from napari.layers import Image, Layer
@@ -38,43 +39,64 @@ class Stepper:
         self._opened: Layer | None = None
         """The layer that the last step added, and that the next one takes away."""
 
-    def show(self, loaded: Loaded) -> Image:
-        """Make it the current photograph. If the user has it open already, that layer is used, and later stays."""
+    def show(self, loaded: Loaded, *, clear: bool = True) -> Image:
+        """Make it the current photograph. If the user has it open already, that layer is used, and later stays.
+
+        Unless ``clear``, the one before it waits for `clear_left`.
+        """
         viewer, old = cast(ViewerModel, self._viewer()), self._opened
         save_all(savers(viewer))  # if this fails, the photograph that is open stays open
+        clear_left(viewer)
         photographs = filter(is_photo_layer, viewer.layers)
         layer = next((c for c in photographs if c.metadata.get(PATH_KEY) == str(loaded.path)), None)
         if old is not layer:
             self._opened = None
-            if old is not None and old in viewer.layers:
-                remove_stepped(viewer, [*results_of(viewer, old), old])
+            if old is not None:
+                leave(old)
         if layer is None:
             before_a_step(viewer)
             with current_of(viewer).frozen():
                 layer = self._opened = add_photograph(viewer, loaded.path, loaded.pixels)
                 work_of(layer).adopt(loaded.saved)
         current_of(viewer).choose(layer)
+        if clear:
+            clear_left(viewer)
         return layer
 
 
 def before_a_step(viewer: ViewerModel) -> None:
     """napari collects all garbage at each removal, which is half of a step's time. So what is older than the
-    steps is set aside, until a layer is removed by anything but `remove_stepped`."""
+    steps is set aside, until a layer is removed by anything but `clear_left`."""
     viewer.layers.events.removing.connect(_thaw)
-    if not gc.get_freeze_count():
-        gc.freeze()
+    _freeze()
 
 
-def remove_stepped(viewer: ViewerModel, layers: list[Layer]) -> None:
-    viewer.layers.events.removing.disconnect(_thaw)
-    remove_layers(viewer, layers)
-    viewer.layers.events.removing.connect(_thaw)
+def leave(layer: Layer) -> None:
+    """It will go, and meanwhile the next may have its name."""
+    _left.add(layer)
+    layer.name += " (closing)"
+
+
+def clear_left(viewer: ViewerModel) -> None:
+    """Remove the photographs that steps have left, with their results."""
+    layers = unwrap(viewer).layers
+    if gone := [each for layer in layers if layer in _left for each in (*results_of(viewer, layer), layer)]:
+        layers.events.removing.disconnect(_thaw)
+        remove_layers(viewer, gone)
+        layers.events.removing.connect(_thaw)
+
+
+@cache
+def _freeze() -> None:
+    gc.freeze()
 
 
 def _thaw() -> None:
     gc.unfreeze()
+    _freeze.cache_clear()
 
 
+_left: WeakSet[Layer] = WeakSet()
 _steppers: WeakKeyDictionary[ViewerModel, dict[str, Stepper]] = WeakKeyDictionary()
 
 

@@ -15,7 +15,7 @@ from napari_skin.auditing.review import Review, RowKey, open_review
 from napari_skin.errors import SkinError, SkinWarning
 from napari_skin.layers.photo import Photo
 from napari_skin.layers.review import face_to_paint, open_row
-from napari_skin.layers.stepping import Loaded, zoom_to
+from napari_skin.layers.stepping import Loaded, stepper_of, zoom_to
 from napari_skin.tone.verdicts import ACCEPTED, REJECTED, Verdict
 from napari_skin.types import Progress
 from napari_skin.widgets.audit_grid import CloserLook, ReviewGrid, review_cells
@@ -242,6 +242,10 @@ class ReviewPage(QObject):
         def show(loaded: Loaded) -> None:
             self._ahead.pop(key[0], None)  # its record now belongs to the layer
             self._before[key[0]] = {*review.keys_of(key[0])}
+            stepper_of(viewer, "review").show(loaded, clear=False)
+            self._panel.after_a_step(partial(take_up, loaded))
+
+        def take_up(loaded: Loaded) -> None:
             open_row(viewer, review, key, loaded)
             if add and key[1]:
                 face_to_paint(viewer, photo := Photo.of(viewer))

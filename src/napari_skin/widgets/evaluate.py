@@ -12,6 +12,7 @@ from napari_skin import plots
 from napari_skin.defaults import AUTOMATIC, BUILT_IN_MODELS
 from napari_skin.layers.errors import ERROR_COLOURS, FALSE, MISSED, Errors, add_errors
 from napari_skin.layers.registry import models_of
+from napari_skin.layers.stepping import stepper_of
 from napari_skin.layers.training import adopt_rho
 from napari_skin.training.evaluation import evaluate
 from napari_skin.training.recipe import EVALUATED_MODELS, FOLDS, HELP, MOST_FOLDS
@@ -156,7 +157,9 @@ class EvaluateWidget(Panel):
             score = self.evaluation.photo_scores[position]
 
             def show(errors: Errors) -> None:
-                add_errors(self.viewer, errors)
+                if errors.loaded is not None:
+                    stepper_of(self.viewer, "errors").show(errors.loaded, clear=False)
+                self.after_a_step(lambda: add_errors(self.viewer, errors))
                 self.say(
                     f"“{score.model.name}” at {RHO} = {score.model.rho:.3g}: false skin is magenta, missed skin cyan."
                 )

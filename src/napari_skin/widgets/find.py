@@ -17,7 +17,7 @@ from napari_skin.faces.face import Face
 from napari_skin.layers.current import current_of
 from napari_skin.layers.marks import is_photo_layer
 from napari_skin.layers.photo import Photo
-from napari_skin.layers.retrieval import add_hit, mark_example, read_hit
+from napari_skin.layers.retrieval import add_hit, mark_example, mark_hit, read_hit
 from napari_skin.layers.segments import DEFAULT_VIEW, add_segments
 from napari_skin.layers.segments_work import score_segments, segment_photo
 from napari_skin.models.loading import load_model
@@ -73,7 +73,7 @@ class FindWidget(QueryPanel):
         self.picking = PickControls(self, self.grid, self._search)
         self.keyword = self.picking.keyword
         self.recent = Choice(_recent, tooltip="The folders that you searched lately.")
-        self.recent.native.setFixedWidth(82)
+        self.recent.native.setFixedWidth(self.fontMetrics().horizontalAdvance("Recent") + 50)
         self.recent.native.view().setMinimumWidth(320)
         self.skipped = TextEdit(tooltip="The files that are not in the index, and why.")
         self.skipped.read_only, self.skipped.max_height = True, 90
@@ -217,7 +217,10 @@ class FindWidget(QueryPanel):
         self.run(lambda _: read_hit(hit), partial(self._show_hit, hit), doing="Opening", lane="open")
 
     def _show_hit(self, hit: Hit, pixels: Array) -> None:
-        photo = add_hit(self.viewer, hit, pixels)
+        self.after_a_step(partial(self._mark_hit, hit, add_hit(self.viewer, hit, pixels)))
+
+    def _mark_hit(self, hit: Hit, photo: Photo) -> None:
+        mark_hit(self.viewer, photo, hit)
         if not self.with_segments.value:
             return
         self.run(
@@ -226,7 +229,7 @@ class FindWidget(QueryPanel):
                 photo.layer is self._current.layer and add_segments(self.viewer, scored, DEFAULT_VIEW)
             ),
             doing="Segmenting",
-            lane="open",
+            lane="segments",
         )
 
     def _more(self) -> None:

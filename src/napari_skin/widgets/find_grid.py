@@ -28,6 +28,7 @@ def pick_key(hit: Hit) -> PickKey:
 
 class HitGrid(PictureGrid):
     hit_clicked = Signal(object)
+    refolded = Signal()
 
     def __init__(self, panel: Panel) -> None:
         super().__init__(panel, 104, 7 / 8)
@@ -72,18 +73,27 @@ class HitGrid(PictureGrid):
     def can_unfold(self) -> bool:
         return bool(self.results and len(self.places) == 1 and self.results.ranking.hidden[self.places[0]])
 
+    @property
+    def is_unfolded(self) -> bool:
+        return self.can_unfold and self._burst_at(self.places[0]) in self._unfolded
+
+    def _burst_at(self, place: int) -> int:
+        assert self.results is not None
+        return int(self.results.ranking.faces.bursts[self.results.ranking.positions[place]])
+
     def unfold(self) -> None:
         """Show the rest of the selected hit's burst after it, or fold it again."""
         if self.results is None or self._index is None or not self.can_unfold:
             return
         (place,), ranking, scrolled = self.places, self.results.ranking, self.bar.value()
-        self._unfolded ^= {int(ranking.faces.bursts[ranking.positions[place]])}
+        self._unfolded ^= {self._burst_at(place)}
         self.results = replace(self.results, ranking=ranking.folded(self._unfolded))
         before = {at: cell for at, cell in self.cells.loaded.items() if at <= place}
         self.show_cells(len(self.results), partial(load_cells, self._index, self.results), before)
         with signals_blocked(self):
             self.select(place)
         self.bar.setValue(scrolled)
+        self.refolded.emit()
 
 
 def load_cells(index: Index, results: Results, places: Sequence[int]) -> Cells:

@@ -53,6 +53,7 @@ class PickControls:
             row(self.keyword, self.tag_button, self.copy_button, stretch=0),
         )
         grid.chosen.connect(self.update)
+        grid.refolded.connect(self.update)
         grid.doubleClicked.connect(lambda: grid.unfold())
         grid.typed.connect(lambda letter: self._pick() if letter == "P" else None)
         self.update()
@@ -61,6 +62,7 @@ class PickControls:
         grid, has_selection = self._grid, bool(self._grid.places)
         self.pick_button.enabled = self.reveal_button.enabled = has_selection
         self.unfold_button.enabled = grid.can_unfold
+        self.unfold_button.text = "Fold" if grid.is_unfolded else "Unfold"
         self.tag_button.enabled = self.copy_button.enabled = has_selection or bool(grid.picks)
         self.show_picks.text = f"Picks: {len(grid.picks):,}"
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import Select
+from napari.layers import Image
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QAbstractItemView
 
@@ -15,7 +16,7 @@ from napari_skin.labelling.records import LABELS, labelled_names
 from napari_skin.layers.autosave import save_all, savers
 from napari_skin.layers.labelling import add_skin_labels
 from napari_skin.layers.photo import PATH_KEY, Photo
-from napari_skin.layers.stepping import Loaded, Stepper
+from napari_skin.layers.stepping import Loaded, Stepper, zoom_to
 from napari_skin.layers.work import FOLDER_KEY, savers_of, work_of
 from napari_skin.widgets.kit import dialogs
 from napari_skin.widgets.kit.controls import PathPicker, Text, button
@@ -128,12 +129,17 @@ class FolderBrowser:
         viewer = self._panel.viewer
         save_all(savers(viewer))  # edits made while the next photograph was read
         self.mark_labelled()
-        layer = self._stepper.show(loaded)
+        layer = self._stepper.show(loaded, clear=False)
         layer.metadata[FOLDER_KEY] = str(self._root)
+        zoom_to(viewer, Photo.of(viewer, layer), None)
+        self._panel.after_a_step(partial(self._add_labels, layer, loaded, saved_labels))
+
+    def _add_labels(self, layer: Image, loaded: Loaded, saved_labels: Array | None) -> None:
+        if layer not in (viewer := self._panel.viewer).layers:
+            return
         photo = Photo.of(viewer, layer)
         own = work_of(layer).saved(photo)  # another, if the user had this photograph open already
         if own is not loaded.saved:
             saved_labels = own.read(LABELS, to_edit=not savers_of(viewer, layer, LABELS))
         viewer.layers.selection.active = add_skin_labels(viewer, photo, saved_labels)
-        viewer.reset_view()
         self._on_opened()

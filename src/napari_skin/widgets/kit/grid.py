@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
-from qtpy.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
+from qtpy.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
 from qtpy.QtGui import QImage, QKeyEvent, QPixmap
 from qtpy.QtWidgets import (
     QAbstractItemView,
@@ -130,6 +138,21 @@ class PictureGrid(QTableView):
             self.typed.emit(chr(event.key()))
         else:
             super().keyPressEvent(event)
+
+    def setSelection(self, rect: Any, command: Any) -> None:
+        """A run in reading order, where a table would take a block."""
+        ends = [self.indexAt(corner) for corner in (rect.topLeft(), rect.bottomRight())]
+        if all(end.isValid() for end in ends):
+            first, last = sorted((end.row(), end.column()) for end in ends)
+            right, run = self.cells.columns - 1, QItemSelection()
+            blocks = [(first, last)]
+            if first[0] < last[0]:
+                blocks = [(first, (first[0], right)), ((last[0], 0), last)]
+            if first[0] + 1 < last[0]:
+                blocks.append(((first[0] + 1, 0), (last[0] - 1, right)))
+            for start, end in blocks:
+                run.select(self.cells.index(*start), self.cells.index(*end))
+            cast(QItemSelectionModel, self.selectionModel()).select(run, command)
 
     def selectionChanged(self, selected: Any, deselected: Any) -> None:
         super().selectionChanged(selected, deselected)

@@ -1,5 +1,6 @@
 """The base of every docked widget."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from napari_skin.errors import SkinError
 from napari_skin.layers.clicks import ClickTool
 from napari_skin.layers.marks import unwrap
 from napari_skin.layers.results import warm_up
+from napari_skin.layers.stepping import clear_left
 from napari_skin.photos.outputs import write_output
 from napari_skin.runtime.tables import encode_csv
 from napari_skin.types import Progress
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 CSV = "CSV (*.csv)"
 
 Result = TypeVar("Result")
+_SECONDS_TO_PAINT = 0.01
 
 _STYLE = """
 QPushButton {{ padding: 5px 8px; }}
@@ -101,6 +104,21 @@ class Panel(QWidget):
         """
         if self._closers:
             self.jobs.submit(Job(work, on_done, lane, doing), live=live)
+
+    def after_a_step(self, then: Callable[[], object]) -> None:
+        """Remove the photograph that was left, and ``then`` go on, each after the window has had its turn.
+
+        napari takes a tenth of a second for each change to its layers. A later step drops what is not yet done.
+        """
+
+        def clear() -> None:
+            clear_left(self.viewer)
+            soon(then)
+
+        def soon(action: Callable[[], object]) -> None:
+            self.run(lambda _: time.sleep(_SECONDS_TO_PAINT), lambda _: action(), doing="", lane="step")
+
+        soon(clear)
 
     @property
     def is_open(self) -> bool:
