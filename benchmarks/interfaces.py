@@ -17,14 +17,27 @@ from pathlib import Path
 
 import psutil
 from harness import large, resized
+from PIL import Image, ImageOps
 from retrieval import fill
 
 import napari_skin as ns
 from napari_skin.photos.writing import write_picture
 
 SIZES = {"0.3 MP": (640, 480), "12 MP": (4000, 3000), "100 MP": (12000, 8400)}
-FEATURES = ("model", "detect", "label", "train", "evaluate", "segment", "measure", "index", "search")
-ON_PICTURES, ON_FOLDERS = FEATURES[:7], tuple(name for name in FEATURES if name != "label")
+ON_PICTURES = (
+    "model",
+    "detect",
+    "label",
+    "train",
+    "evaluate",
+    "segment",
+    "measure",
+    "calibrate",
+    "correct",
+    "matte",
+    "compare",
+)
+ON_FOLDERS = (*(name for name in ON_PICTURES if name not in ("label", "calibrate")), "index", "search")
 
 
 def process(*words: object, **environment: str) -> tuple[float, float, str]:
@@ -55,6 +68,10 @@ def command(feature: str, folder: Path) -> list[object]:
         "evaluate": ["evaluate", folder, "--model", "ellipsoid", "--out", out],
         "segment": ["segment", images, "--out", out],
         "measure": ["measure", images, "--out", out / "tones.csv"],
+        "calibrate": ["calibrate", folder / "chart.jpg", "--out", out / "sitting.json"],
+        "correct": ["correct", images, "--out", out],
+        "matte": ["detect", images, "--out", out, "--matte"],
+        "compare": ["compare", images, images, "--out", out / "differences.csv"],
         "index": ["index", images, "--index", out / "index.sqlite"],
         "search": ["search", images, "--index", folder / "index.sqlite", "--colour", "a07e56"],
     }
@@ -106,8 +123,11 @@ def run(photographs: Sequence[Path]) -> None:
         person = next((path for path in small if ns.find_faces(ns.read_image(path))), small[0])
         for size, (width, height) in SIZES.items():
             write_picture(Path(scratch, size, "images", "a.jpg"), resized(person, width, height))
+            chart = Image.fromarray(ns.sample_chart())
+            ImageOps.pad(chart, (width, height)).save(Path(scratch, size, "chart.jpg"), quality=92)
             time_input(size, labelled(Path(scratch, size)), ON_PICTURES, compile_too=size == "0.3 MP")
-        for count in (100, 1000):
-            Path(scratch, str(count)).mkdir()
-            fill(Path(scratch, str(count), "images"), small[:: max(1, len(small) // 100)], count)
-            time_input(f"{count:,} files", labelled(Path(scratch, str(count))), ON_FOLDERS, compile_too=False)
+        varied = small[:: max(1, len(small) // 100)]
+        for name, chosen, count in (("large", big, 20), ("small", varied, 100), ("small", varied, 1000)):
+            (folder := Path(scratch, str(count))).mkdir()
+            fill(folder / "images", chosen, count)
+            time_input(f"{count:,} {name}", labelled(folder), ON_FOLDERS, compile_too=False)

@@ -11,7 +11,7 @@ import napari_skin as ns
 
 way, feature, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
 images = folder / "images"
-paths = sorted(images.glob("*.*"))
+paths = [folder / "chart.jpg"] if feature == "calibrate" else sorted(images.glob("*.*"))
 single = len(paths) == 1
 scratch = tempfile.TemporaryDirectory()
 
@@ -37,11 +37,16 @@ def by_script() -> list[float]:
         "label": lambda: ns.grow_region(image, (image.shape[0] // 2, image.shape[1] // 2)),
         "segment": lambda: (ns.segment(image), ns.find_faces(image)),
         "measure": lambda: ns.measure(image),
+        "calibrate": lambda: ns.calibrate(image),
+        "correct": lambda: ns.fit_correction(image).apply(image),
+        "matte": lambda: ns.skin_matte(image),
     }
     on_a_folder = {
         "train": lambda: ns.train(folder),
         "evaluate": lambda: ns.evaluate(folder, ["ellipsoid"]),
         "measure": lambda: ns.measure_files(images),
+        "correct": lambda: ns.correct_files(images, tempfile.mkdtemp(dir=scratch.name)),
+        "compare": lambda: ns.compare_files(images, images, Path(scratch.name, "differences.csv")),
         "index": lambda: ns.Index.build(images, Path(tempfile.mkdtemp(dir=scratch.name), "index.sqlite")),
         "search": lambda: ns.Index.open(folder / "index.sqlite").search("a07e56"),
     }
@@ -51,7 +56,7 @@ def by_script() -> list[float]:
 
 def by_widget() -> list[float]:
     """The third figure is the longest that the window went without handling events, warm."""
-    if not single and feature in ("model", "detect", "segment"):
+    if not single and feature in ("model", "detect", "segment", "matte"):
         return []
 
     import napari
@@ -61,7 +66,7 @@ def by_widget() -> list[float]:
     from qtpy.QtWidgets import QApplication, QFileDialog
 
     QFileDialog.getExistingDirectory = lambda *_: str(folder if feature in ("train", "evaluate") else images)
-    QFileDialog.getSaveFileName = lambda *_: (str(Path(scratch.name, "tones.csv")), "")
+    QFileDialog.getSaveFileName = lambda *_: (str(Path(tempfile.mkdtemp(dir=scratch.name), "a.csv")), "")
     QDesktopServices.openUrl = lambda _: True
     viewer = napari.Viewer()
     viewer.window.resize(1366, 768)
@@ -74,6 +79,9 @@ def by_widget() -> list[float]:
         "segment": "Segments and faces",
     }
     titles |= {"measure": "Measure skin tone", "index": "Find faces", "search": "Find faces"}
+    titles |= {"calibrate": "Measure skin tone"} | dict.fromkeys(
+        ("correct", "matte", "compare"), "Correct skin colour"
+    )
     widget = viewer.window.add_plugin_dock_widget("napari-skin", titles.get(feature, "Skin probability"))[1]
     pauses = []
 
@@ -93,7 +101,21 @@ def by_widget() -> list[float]:
             widget.index.path.unlink()
         widget.folder.button.native.click()
 
-    if feature in ("train", "evaluate"):
+    def calibrate_anew() -> None:
+        """Another photograph, since a chart is found only once in each."""
+        viewer.layers.selection.active = spare.pop()
+        widget.calibrate_by.value = "chart"
+
+    def correct_a_folder() -> None:
+        answers = [tempfile.mkdtemp(dir=scratch.name), str(images)]
+        QFileDialog.getExistingDirectory = lambda *_: answers.pop()
+        widget.folder_button.native.click()
+
+    if feature == "calibrate":
+        spare = [viewer.layers[0], viewer.add_image(viewer.layers[0].data[:, ::-1][::-1].copy())]
+    elif feature == "compare":
+        widget.a.value = widget.b.value = images
+    elif feature in ("train", "evaluate"):
         widget.folder.button.native.click()
     elif feature == "search":
         widget.folder.value = images
@@ -111,6 +133,10 @@ def by_widget() -> list[float]:
         "evaluate": lambda: widget.evaluate_button.native.click(),
         "segment": lambda: widget.segment_button.native.click(),
         "measure": lambda: (widget.find_button if single else widget.report_button).native.click(),
+        "calibrate": calibrate_anew,
+        "correct": (lambda: widget.correct_button.native.click()) if single else correct_a_folder,
+        "matte": lambda: widget.matting.show_button.native.click(),
+        "compare": lambda: widget.comparing.compare_button.native.click(),
         "index": index_anew,
         "search": lambda: widget.faces.native.stepUp(),
     }[feature]

@@ -115,9 +115,8 @@ class Query:
 
     @property
     def period(self) -> tuple[float, float]:
-        return -np.inf if self.since is None else period(self.since)[
-            0
-        ], np.inf if self.until is None else period(self.until)[1]
+        start = -np.inf if self.since is None else period(self.since)[0]
+        return start, np.inf if self.until is None else period(self.until)[1]
 
     @property
     def needs_colour(self) -> bool:

@@ -25,7 +25,8 @@ NO_FACE = -1
 
 # The CIELAB distance from the example that halves a similarity at m = 0. Exposure moves lightness most.
 _BY_LIGHTNESS, _BY_CHROMA = f32(1 / 16**2), f32(1 / 5**2)
-_BY_SPREAD, _USUALLY_UNLIKE = f32(1.6 / 16 / SPREAD_SIZE), f32(2)
+_BY_SPREAD, _USUALLY_UNLIKE, _MOST_UNLIKE = f32(3 / 16 / SPREAD_SIZE), f32(3.75), f32(5)
+_OF_THE_MEDIAN = f32(0.2)
 _OF_THE_MODEL = 0.25  # beside a spread, which says more than the median's place under the model does
 _NO_SKIN, _NO_FAINT_FACE = 0.002, 0.92
 _WORK_FOR_EACH = 4  # a picture, in pixels' worth
@@ -215,8 +216,8 @@ def _nearness(
         for k in range(SPREAD_SIZE):
             steps = np.int32(steps + abs(np.int32(own[k]) - np.int32(spread[k])))
         unlike = f32(steps) * _BY_SPREAD if own[0] else _USUALLY_UNLIKE
-        # The median's part grows faster, so that no likeness of spread makes up for another tone.
-        out[i] = out[i] * (f32(0.25) + out[i] * f32(0.06)) + unlike * unlike
+        # The spread's part levels off, so that among faces in other light it is the tone that decides.
+        out[i] = out[i] * _OF_THE_MEDIAN + _MOST_UNLIKE * unlike**2 / (_MOST_UNLIKE + unlike**2)
     for i in range(len(out)):
         out[i] = f32(1) / (f32(1) + weight * out[i])
 

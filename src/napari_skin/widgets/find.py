@@ -94,7 +94,7 @@ class FindWidget(QueryPanel):
         self.recent.changed.connect(lambda folder: self._begin(lambda: folder) if folder else None)
         self.query_changed.connect(self._ask_again)
         self.grid.hit_clicked.connect(self._open)
-        self.picking.show_picks.native.toggled.connect(lambda: self._enable_buttons())
+        self.picking.show_picks.native.toggled.connect(self._on_picks_shown)
         self.update_button.hide()
         self._show_skipped([])
         self._show_nothing(_EMPTY)
@@ -187,10 +187,8 @@ class FindWidget(QueryPanel):
     def _show_results(self, results: Results, first: Cells) -> None:
         if self.picking.show_picks.value:
             return
-        total, matched = (
-            len(results.ranking.faces.pictures),
-            len((results.ranking.whole or results.ranking).positions),
-        )
+        ranking = results.ranking
+        total, matched = len(ranking.faces.pictures), len((ranking.whole or ranking).positions)
         if results:
             self.grid.show_results(self.index, results, first)
             self._enable_buttons()
@@ -198,13 +196,16 @@ class FindWidget(QueryPanel):
             self._show_nothing(
                 "No picture matches." if total else "No picture of this folder is indexed yet."
             )
-        self.summary.value = f"{matched:,} of {total:,} pictures" * bool(
-            total
-        ) + f", folded into {len(results):,}" * (matched > len(results))
+        folded = f", folded into {len(results):,}" * (matched > len(results))
+        self.summary.value = f"{matched:,} of {total:,} pictures{folded}" * bool(total)
 
     def _show_nothing(self, why: str) -> None:
         self.grid.show_results(None, None, {}, why)
         self.summary.value = ""
+        self._enable_buttons()
+
+    def _on_picks_shown(self, is_shown: bool) -> None:
+        self.summary.value = "Your picks" * is_shown
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
