@@ -71,7 +71,7 @@ def command(feature: str, folder: Path) -> list[object]:
         "calibrate": ["calibrate", folder / "chart.jpg", "--out", out / "sitting.json"],
         "correct": ["correct", images, "--out", out],
         "matte": ["detect", images, "--out", out, "--matte"],
-        "compare": ["compare", images, images, "--out", out / "differences.csv"],
+        "compare": ["compare", images, f"{folder} dimmer", "--out", out / "differences.csv"],
         "index": ["index", images, "--index", out / "index.sqlite"],
         "search": ["search", images, "--index", folder / "index.sqlite", "--colour", "a07e56"],
     }
@@ -79,11 +79,11 @@ def command(feature: str, folder: Path) -> list[object]:
 
 
 def labelled(folder: Path) -> Path:
-    """Give each of ``folder``/images the classic rule's mask, as something to train on."""
+    """Give each of ``folder``/images the classic rule's mask to train on, and a dimmer twin to compare with."""
     for path in (folder / "images").iterdir():
-        write_picture(
-            folder / "masks" / f"{path.stem}.png", ns.load_model("cbcr-box").mask(ns.read_image(path))
-        )
+        image = ns.read_image(path)
+        write_picture(folder / "masks" / f"{path.stem}.png", ns.load_model("cbcr-box").mask(image))
+        write_picture(Path(f"{folder} dimmer", f"{path.stem}.jpg"), image - image // 16)
     ns.Index.build(folder / "images", folder / "index.sqlite")
     return folder
 

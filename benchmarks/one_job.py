@@ -10,7 +10,7 @@ from pathlib import Path
 import napari_skin as ns
 
 way, feature, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-images = folder / "images"
+images, dimmer = folder / "images", Path(f"{folder} dimmer")
 paths = [folder / "chart.jpg"] if feature == "calibrate" else sorted(images.glob("*.*"))
 single = len(paths) == 1
 scratch = tempfile.TemporaryDirectory()
@@ -46,7 +46,7 @@ def by_script() -> list[float]:
         "evaluate": lambda: ns.evaluate(folder, ["ellipsoid"]),
         "measure": lambda: ns.measure_files(images),
         "correct": lambda: ns.correct_files(images, tempfile.mkdtemp(dir=scratch.name)),
-        "compare": lambda: ns.compare_files(images, images, Path(scratch.name, "differences.csv")),
+        "compare": lambda: ns.compare_files(images, dimmer, Path(scratch.name, "differences.csv")),
         "index": lambda: ns.Index.build(images, Path(tempfile.mkdtemp(dir=scratch.name), "index.sqlite")),
         "search": lambda: ns.Index.open(folder / "index.sqlite").search("a07e56"),
     }
@@ -114,7 +114,7 @@ def by_widget() -> list[float]:
     if feature == "calibrate":
         spare = [viewer.layers[0], viewer.add_image(viewer.layers[0].data[:, ::-1][::-1].copy())]
     elif feature == "compare":
-        widget.a.value = widget.b.value = images
+        widget.a.value, widget.b.value = images, dimmer
     elif feature in ("train", "evaluate"):
         widget.folder.button.native.click()
     elif feature == "search":

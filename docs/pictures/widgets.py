@@ -21,6 +21,15 @@ def probability(viewer) -> None:
     shoot(viewer, widget, "probability.jpg")
 
 
+def mask(viewer) -> None:
+    ns.open_photographs(viewer, ns.sample_path())
+    widget = dock(viewer, "Skin probability")
+    for button in (widget.show_button, widget.mask_button):
+        button.native.click()
+        settle(widget)
+    shoot(viewer, widget, "mask.jpg", centre=(140, 228), closer=1.9)
+
+
 def segments(viewer) -> None:
     ns.open_photographs(viewer, ns.sample_path())
     widget = dock(viewer, "Segments and faces")
@@ -36,7 +45,10 @@ def find(viewer) -> None:
     settle(widget)
     example = ns.find_faces(ns.read_image(ns.sample_path()))[0]
     widget.set_example(example, "Face in astronaut.png")
-    ns.open_hit(viewer, widget.index.search(example)[0])
+    for place in (2, 0):
+        settle(widget)
+        widget.grid.select(place)
+        widget.picking.pick_button.native.click()
     hide_scratch(widget)
     shoot(viewer, widget, "find-faces.jpg")
 
@@ -87,6 +99,6 @@ def correct(viewer) -> None:
 
 with tempfile.TemporaryDirectory() as scratch:
     platformdirs.user_data_path = platformdirs.user_cache_path = lambda *_, **__: Path(scratch)
-    for draw in (probability, segments, find, tone, calibration, audit, correct):
+    for draw in (probability, mask, segments, find, tone, calibration, audit, correct):
         draw(viewer := new_viewer())
         viewer.close()
