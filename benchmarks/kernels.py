@@ -32,6 +32,7 @@ from napari_skin.photos.profiles import ADOBE_RGB, SRGB
 from napari_skin.photos.resizing import halved
 from napari_skin.photos.stored import Encoding
 from napari_skin.retrieval.colour_faces import _choose
+from napari_skin.retrieval.likeness import _nearness
 from napari_skin.retrieval.ranking import _best_of_each
 from napari_skin.training.occurrences import count_pixels
 from napari_skin.training.roc import _BINS, _tally
@@ -108,7 +109,25 @@ def counting_and_ranking(big: np.ndarray, small: np.ndarray, logits: np.ndarray)
         return np.flatnonzero(merit == np.maximum.reduceat(merit, starts[:-1]).repeat(sizes))
 
     likely, boxes, kept = merit[:300_000] ** 20, np.zeros((300_000, 4), np.uint8), np.empty(10_000, np.uint8)
+    labs, spreads = np.full((200_000, 3), 40, np.float32), np.full((200_000, 12), 20, np.uint8)
+
+    def nearness_by_numpy() -> object:
+        unlike = np.abs(spreads.astype(np.int16) - spreads[0]).sum(axis=1, dtype=np.float32) ** 2
+        return 1 / (1 + (labs - labs[0]) ** 2 @ labs[0] + 5 * unlike / (5 + unlike))
+
     return {
+        "nearness of faces": (
+            lambda: _nearness(
+                labs.ravel(),
+                spreads.ravel(),
+                tuple(labs[0]),
+                spreads[0],
+                labs[0, 0],
+                merit[-len(labs) :].copy(),
+            ),
+            "numpy",
+            nearness_by_numpy,
+        ),
         "eyes, brows and lips": (
             lambda: [features._lower(*zone) for zone in zones],
             "numpy",

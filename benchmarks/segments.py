@@ -32,6 +32,9 @@ def awkward_pictures(zoom: int) -> dict[str, np.ndarray]:
     return {
         "flat": np.full(shape, 128, np.uint8),
         "gradient": np.zeros(shape, np.uint8) + np.linspace(0, 255, shape[1]).astype(np.uint8)[:, None],
+        "specks": np.where(
+            np.indices(shape[:2]).prod(axis=0)[..., None] % 2, 30, np.full(shape, 200, np.uint8)
+        ),
         "noise": np.random.default_rng(0).integers(0, 256, shape, np.uint8),
     }
 

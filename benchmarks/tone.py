@@ -4,6 +4,7 @@
 """
 
 import sys
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,11 +12,15 @@ from pathlib import Path
 import numpy as np
 from detection import masked
 from harness import large, megapixels, note, once, peak_megabytes, report, seconds
+from PIL import Image, ImageOps
 from scipy import ndimage
 from skimage.color import rgb2lab
 
 import napari_skin as ns
 from napari_skin.annotations.pieces import slices
+from napari_skin.faces.scan import MOST_SCANNED
+from napari_skin.photos.reading import read_reduced
+from napari_skin.retrieval.records import FACE_RECORD, describe_file, tones
 from napari_skin.tone.regions import find_regions
 
 
@@ -49,6 +54,33 @@ def run(photographs: Sequence[Path]) -> None:
         note(f"measure, all of {size}, peak memory", f"{peak_megabytes(work):.0f} MB")
         for by in ("faces", "skin"):
             report(f"measure, finding {by}, {size}", seconds(partial(ns.measure, image, by=by)))
+    reduced_decoding(photographs)
+
+
+def reduced_decoding(photographs: Sequence[Path]) -> None:
+    """What a reduced decode saves, and how far it moves the index's ITA from that of `measure`."""
+    for path in large(photographs):
+        size, reduced = megapixels(ns.read_image(path)), seconds(partial(read_reduced, path, MOST_SCANNED))
+        report(f"measure a file, {size}", seconds(partial(ns.measure, path)), "its reduced decode", reduced)
+        report("  index it", seconds(partial(describe_file, path, 1)), "its reduced decode", reduced)
+    shifts = []
+    with tempfile.TemporaryDirectory() as scratch:
+        enlarged = [Path(scratch, f"{number}.jpg") for number in range(min(40, len(photographs)))]
+        for path, copy in zip(photographs[:: max(1, len(photographs) // 40)], enlarged, strict=False):
+            ImageOps.contain(Image.fromarray(ns.read_image(path)[..., :3]), (4000, 4000)).save(
+                copy, quality=92
+            )
+        for path in (*large(photographs), *enlarged):
+            image, indexed = ns.read_image(path), np.frombuffer(describe_file(path, 1)[0].faces, FACE_RECORD)
+            for face in ns.find_faces(image):
+                corners = np.divide(face.bbox, np.tile(image.shape[:2], 2))
+                if len(indexed) and not face.reason:
+                    nearest = np.abs(indexed["box"] - corners).sum(axis=1).argmin()
+                    shifts.append(abs(indexed["ita"][nearest] - tones(np.array([face.colour]))[0][0]))
+    note(
+        f"ITA moved by a reduced decode, {len(shifts)} faces",
+        "median {:.1f}, 95% {:.1f}, most {:.1f}".format(*np.nanquantile(shifts, [0.5, 0.95, 1])),
+    )
 
 
 def accuracy(folder: Path) -> None:

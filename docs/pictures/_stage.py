@@ -32,7 +32,9 @@ def dock(viewer: napari.Viewer, name: str):
     return panel
 
 
-def shoot(viewer: napari.Viewer, panel, name: str, centre: tuple[int, int] | None = None, closer: float = 1) -> None:
+def shoot(
+    viewer: napari.Viewer, panel, name: str, centre: tuple[int, int] | None = None, closer: float = 1
+) -> None:
     viewer.reset_view()
     viewer.scene.camera.center = centre or viewer.scene.camera.center
     viewer.scene.camera.zoom *= closer

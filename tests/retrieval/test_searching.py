@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from synthetic_index import face_records, write_index
 
 import napari_skin as ns
+from napari_skin.retrieval import ranking
 from napari_skin.retrieval.hits import write_hits
 from napari_skin.retrieval.sample_folder import sample_folder
 
@@ -111,6 +112,25 @@ def test_count_ranks_by_how_sure_it_is(made_up, count):
     hits = index.search(rank="count", faces=count, limit=None)
     assert {hit.path.name: hit.score for hit in hits} == pytest.approx(chances, abs=1e-5)
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rank": "scale"},
+        {"rank": "count", "faces": 0},
+        {"rank": "count", "faces": 2},
+        {"rank": "count", "faces": 2, "at_least": True},
+        {"faces": 3, "monk": (5, 7)},
+        {"size": "close-up"},
+    ],
+)
+def test_passing_over_hopeless_pictures_changes_no_hit(made_up, options, monkeypatch):
+    every = made_up[0].search(EXAMPLE, limit=None, **options)
+    monkeypatch.setattr(ranking, "_WORK_FOR_EACH", 1000)  # parts of about 50 pictures
+    for limit in (1, 3, 10):
+        assert made_up[0].search(EXAMPLE, limit=limit, **options) == every[:limit] != []
 
 
 def test_memory_runs_from_the_example_to_skin_in_general(made_up):

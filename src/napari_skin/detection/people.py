@@ -6,7 +6,7 @@ from napari_skin.annotations.pieces import slices
 from napari_skin.arrays import Array
 from napari_skin.defaults import BOUNDARY
 from napari_skin.detection.detectors import Scorer
-from napari_skin.errors import SkinError, check_number
+from napari_skin.errors import SkinError, check_number, counted
 from napari_skin.faces.scan import scan
 from napari_skin.photos.resizing import shrink
 from napari_skin.types import BBox
@@ -30,7 +30,9 @@ def territory(scorer: Scorer, person: int) -> Array:
     faces = np.array(people_in(scorer.image), float)
     if not len(faces):
         raise SkinError("No face was found, so no person can be chosen.")
-    check_number("The person", person, 1, len(faces), whole=True)
+    check_number("The person", person, 1, whole=True)
+    if person > len(faces):
+        raise SkinError(f"There is no person {person}, since it shows only {counted(len(faces), 'face')}.")
     small = shrink(scorer.image, _SIDE)
     faces *= len(small) / len(scorer.image)
     skin, owners = scorer.probability(tile=small) >= BOUNDARY, np.zeros(small.shape[:2], np.int32)

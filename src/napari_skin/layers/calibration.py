@@ -74,7 +74,8 @@ def show_calibration(
     try:
         calibration = calibrate(photo.capture, corners=chart, reference=reference, method=method)
     finally:  # where the fit is refused, the corners are there to be corrected
-        show_chart(viewer, photo, chart, calibration)
+        show_patches(viewer, photo, chart, calibration)
+        show_outline(viewer, photo, chart)
     return calibration
 
 
@@ -103,26 +104,35 @@ def marked_corners(viewer: ViewerModel, photo: Photo) -> Array | None:
     return photo.points_from_layer(layer.data[-1])
 
 
-def show_chart(viewer: ViewerModel, photo: Photo, chart: Chart, calibration: Calibration | None) -> Shapes:
-    """Its outline, and the part of each patch that is measured: red if that is left out."""
-    width = float(np.linalg.norm(chart.corners[0] - chart.corners[1])) / 200
-    style: dict[str, Any] = {"face_color": "transparent", "edge_color": _USED, "opacity": 1}
-    squares = [photo.points_on_layer(square) for square in chart.sampled_squares()]
-    patches = show_result(
-        viewer, photo, _PATCHES_ROLE, Shapes, [], name=f"Patches: {photo.layer.name}", **style
-    )
+def show_patches(viewer: ViewerModel, photo: Photo, chart: Chart, calibration: Calibration | None) -> None:
+    """The part of each patch that is measured: red if that is left out."""
     faults = [patch.left_out for patch in calibration.patches] if calibration else [""] * 24
-    colours = [_LEFT_OUT if fault else _USED for fault in faults]
-    patches.add_polygons(squares, edge_width=width, edge_color=colours, face_color="transparent")
+    patches = _emptied(viewer, photo, _PATCHES_ROLE, "Patches")
+    patches.add_polygons(
+        [photo.points_on_layer(square) for square in chart.sampled_squares()],
+        edge_width=_line_width(chart),
+        edge_color=[_LEFT_OUT if fault else _USED for fault in faults],
+        face_color="transparent",
+    )
     patches.editable = False
+
+
+def show_outline(viewer: ViewerModel, photo: Photo, chart: Chart) -> Shapes:
     outline = chart_layer(viewer, photo)
     if outline is None or marked_corners(viewer, photo) is None:
-        outline = show_result(
-            viewer, photo, CHART_ROLE, Shapes, [], name=f"Chart: {photo.layer.name}", **style
-        )
-        outline.add_polygons([photo.points_on_layer(chart.corners)], edge_width=width)
+        outline = _emptied(viewer, photo, CHART_ROLE, "Chart")
+        outline.add_polygons([photo.points_on_layer(chart.corners)], edge_width=_line_width(chart))
         outline.metadata.update({"plane": photo.plane, "as found": np.array(outline.data[-1])})
     return outline
+
+
+def _emptied(viewer: ViewerModel, photo: Photo, role: str, title: str) -> Shapes:
+    style: dict[str, Any] = {"face_color": "transparent", "edge_color": _USED, "opacity": 1}
+    return show_result(viewer, photo, role, Shapes, [], name=f"{title}: {photo.layer.name}", **style)
+
+
+def _line_width(chart: Chart) -> float:
+    return float(np.linalg.norm(chart.corners[0] - chart.corners[1])) / 200
 
 
 def offer_corners(viewer: ViewerModel, outline: Shapes) -> None:

@@ -202,6 +202,8 @@ def segment_cache() -> ColumnCache[Segments]:
 def write_pages(store: Store) -> None:
     """Store the faces again as whole columns, which load ten times as fast as rows. Triggers drop a stale page."""
     store.execute("DELETE FROM pages WHERE layout != ?", (_LAYOUT,))
+    if store.value("SELECT count(*) FROM pictures") < _FEWEST_IN_A_PAGE:
+        return
     edition = store.meta("removals")
     with suppress(TypeError, ValueError):  # it is for a search to report a damaged row
         for after, page in face_cache().pages(store, 0, skip_stored=True):

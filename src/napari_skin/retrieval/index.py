@@ -19,9 +19,10 @@ from napari_skin.retrieval.colour_faces import faces_by_colour
 from napari_skin.retrieval.columns import Pictures, face_cache, segment_cache
 from napari_skin.retrieval.diff import FolderDiff
 from napari_skin.retrieval.hits import Hit, Results
+from napari_skin.retrieval.likeness import adapted_model
 from napari_skin.retrieval.location import check_belongs, default_index_path, recorded_folder
 from napari_skin.retrieval.query import ExampleLike, Query, query_for
-from napari_skin.retrieval.ranking import adapted_model, rank
+from napari_skin.retrieval.ranking import rank
 from napari_skin.retrieval.store import Store, damaged, from_blob, open_store, to_blob
 from napari_skin.runtime.files import is_folder
 from napari_skin.types import PathLike, Progress, no_progress

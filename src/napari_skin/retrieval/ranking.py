@@ -8,27 +8,19 @@ import numpy as np
 from numpy import float32 as f32
 
 from napari_skin.arrays import Array, Floats
-from napari_skin.colorimetry.pixels import read_only
-from napari_skin.colorimetry.spaces import convert_colours
-from napari_skin.defaults import BOUNDARY, CROWD, MEMORY
-from napari_skin.faces.bare_skin import SPREAD_SIZE
+from napari_skin.defaults import BOUNDARY, CROWD
 from napari_skin.models.base import SkinModel
-from napari_skin.models.loading import load_model
 from napari_skin.retrieval.columns import Faces
+from napari_skin.retrieval.likeness import adapted_model, closeness_in_scale, similarity_to_example
 from napari_skin.retrieval.query import Query
 from napari_skin.retrieval.records import NO_COLOUR
 from napari_skin.runtime.compiled import kernel
-from napari_skin.runtime.maths import as_singles
 from napari_skin.runtime.threads import map_bands
 
 NO_FACE = -1
 
-# The CIELAB distance from the example that halves a similarity at m = 0. Exposure moves lightness most.
-_BY_LIGHTNESS, _BY_CHROMA = f32(1 / 16**2), f32(1 / 5**2)
-_BY_SPREAD, _USUALLY_UNLIKE, _MOST_UNLIKE = f32(3 / 16 / SPREAD_SIZE), f32(3.75), f32(5)
-_OF_THE_MEDIAN = f32(0.2)
-_OF_THE_MODEL = 0.25  # beside a spread, which says more than the median's place under the model does
 _NO_SKIN, _NO_FAINT_FACE = 0.002, 0.92
+_WORTH_CHOOSING = 1 / 32  # of the faces; gathering more costs more than scoring all
 _WORK_FOR_EACH = 4  # a picture, in pixels' worth
 
 
@@ -65,39 +57,33 @@ class Ranking:
         return replace(whole, hidden=hidden, whole=whole).at(kept[np.argsort(leaders[kept], kind="stable")])
 
 
-def adapted_model(query: Query) -> SkinModel:
-    model = load_model(query.model)
-    colour = query.example and query.example.colour
-    return model.adapted(np.array(colour), _memory(query)) if colour else model
-
-
 class _Part(NamedTuple):
-    """A span of the pictures, which stays in the cache, and that of their faces."""
+    """Some of the pictures, few enough to stay in the cache, and their faces."""
 
-    pictures: slice
-    rows: slice
+    pictures: slice | Array
+    rows: slice | Array
     starts: Array
+    """Where each picture's faces start among ``rows``."""
 
 
 def rank(faces: Faces, query: Query, limit: int | None, allowed: Array | None = None) -> Ranking:
     """``allowed`` says which pictures may be hits."""
-    model, starts = adapted_model(query) if query.needs_colour else None, faces.starts
+    model, wanted_count = adapted_model(query) if query.needs_colour else None, None if query.fold else limit
+    floor = f32(0)  # a score that enough pictures have reached
 
     def best_in(span: slice) -> tuple[Array, ...]:
-        part = _Part(
-            span,
-            slice(starts[span.start], starts[span.stop]),
-            starts[span.start : span.stop + 1] - starts[span.start],
-        )
+        nonlocal floor
+        part = _promising(faces, span, query, floor)
         wanted, rows, scores, counts = _scored(faces, part, query, model)
-        wanted &= _filtered(faces, part, query, counts) & (True if allowed is None else allowed[span])
-        kept = _best(np.flatnonzero(wanted), scores, None if query.fold else limit)
-        return (
-            kept + span.start,
-            np.where((own := rows[kept]) == NO_FACE, NO_FACE, own + part.rows.start),
-            scores[kept],
-            counts[kept],
+        wanted &= _filtered(faces, part, query, counts) & (
+            True if allowed is None else allowed[part.pictures]
         )
+        kept = _best(np.flatnonzero(wanted), scores, wanted_count)
+        if wanted_count and len(kept) >= wanted_count:
+            floor = max(floor, scores[kept].min())
+        positions = kept + span.start if isinstance(part.pictures, slice) else part.pictures[kept]
+        own_rows = rows[kept] - part.starts[kept] + faces.starts[positions]
+        return positions, np.where(rows[kept] == NO_FACE, NO_FACE, own_rows), scores[kept], counts[kept]
 
     parts = map_bands(best_in, len(faces.pictures), _WORK_FOR_EACH) or [best_in(slice(0, 0))]
     positions, rows, scores, counts = map(np.concatenate, zip(*parts, strict=True))
@@ -110,6 +96,34 @@ def rank(faces: Faces, query: Query, limit: int | None, allowed: Array | None = 
     return shown if limit is None else shown.at(np.arange(min(limit, len(shown.positions))))
 
 
+def _promising(faces: Faces, span: slice, query: Query, floor: f32) -> _Part:
+    """The pictures that might score as much as ``floor``, by the one factor of a score that is quickest found."""
+    starts = faces.starts[span.start : span.stop + 1]
+    rows = slice(starts[0], starts[-1])
+    whole = _Part(span, rows, starts - starts[0])
+    if not floor or query.method == "colour" or (query.rank == "count" and query.at_least):
+        return whole
+    if query.rank == "count":
+        places = np.flatnonzero((faces.certainty[span] >= floor) & (faces.counts[span] == query.faces))
+    else:
+        is_scale = query.rank == "scale"
+        most = (
+            closeness_in_scale(faces.area_share[rows], query)
+            if is_scale
+            else similarity_to_example(faces, rows, query, None)
+        )
+        if len(reaching := np.flatnonzero(most >= floor)) > len(most) * _WORTH_CHOOSING:
+            return whole
+        places = np.unique(whole.starts.searchsorted(reaching, "right") - 1)
+    counts = faces.counts[span][places]
+    own_starts = np.r_[0, np.cumsum(counts)]
+    return _Part(
+        places + span.start,
+        np.arange(own_starts[-1]) + (starts[places] - own_starts[:-1]).repeat(counts),
+        own_starts,
+    )
+
+
 def _scored(
     faces: Faces, part: _Part, query: Query, model: SkinModel | None
 ) -> tuple[Array, Array, Array, Array]:
@@ -119,9 +133,11 @@ def _scored(
     if query.method == "colour":
         face_counts = np.diff(np.r_[0, np.cumsum(likely)][part.starts])
     similarity = (
-        _similarity(faces, part.rows, query, model) if query.needs_colour or query.rank == "count" else None
+        similarity_to_example(faces, part.rows, query, model)
+        if query.needs_colour or query.rank == "count"
+        else None
     )
-    closeness = _closeness_in_scale(faces.area_share[part.rows], query) if query.needs_scale else None
+    closeness = closeness_in_scale(faces.area_share[part.rows], query) if query.needs_scale else None
 
     # Avrithis et al. rank every picture by its best segment, and ask for a threshold only for scale and count.
     passes = probability > 0 if query.rank == "similarity" else likely
@@ -165,68 +181,6 @@ def _filtered(faces: Faces, part: _Part, query: Query, face_counts: Array) -> An
         if query.size in ("crowd", "full-length"):
             passes &= (face_counts >= CROWD) == (query.size == "crowd")
     return passes
-
-
-def _memory(query: Query) -> float:
-    return MEMORY[query.rank] if query.memory is None else query.memory
-
-
-def _similarity(faces: Faces, rows: slice, query: Query, model: SkinModel | None) -> Array:
-    """Avrithis et al.'s is the face probability under the adapted model.
-
-    That alone would favour colours between the example and average skin, and ignore lightness, which fails the
-    darkest and lightest examples most. So the default also weighs the distance from the example, by 1 - m.
-    """
-    probability, example = faces.probability[rows], query.example
-    if query.method == "colour":
-        return probability
-    if example is None or not example.colour or not len(probability):
-        return np.ones_like(probability)
-    lab, spread = (
-        as_singles(convert_colours(np.array(example.colour), "cielab")),
-        np.array(example.spread, np.uint8),
-    )
-    nearness = np.empty(len(probability), f32)
-    _nearness(
-        read_only(faces.lab[rows]).ravel(),
-        read_only(faces.spread[rows]).ravel(),
-        lab,
-        spread,
-        f32(1 - _memory(query)),
-        nearness,
-    )
-    if model is None:  # a count is no less right for a face that is unlike average skin
-        return nearness
-    return np.asarray(
-        nearness
-        * probability
-        * model.probability(faces.colour[rows][None])[0] ** f32(_OF_THE_MODEL if example.spread else 1)
-    )
-
-
-@kernel
-def _nearness(
-    labs: Floats, spreads: Array, lab: tuple[f32, ...], spread: Array, weight: f32, out: Floats
-) -> None:
-    for i in range(len(out)):
-        lightness, a, b = labs[3 * i] - lab[0], labs[3 * i + 1] - lab[1], labs[3 * i + 2] - lab[2]
-        out[i] = lightness * lightness * _BY_LIGHTNESS + (a * a + b * b) * _BY_CHROMA
-    for i in range(len(out) if len(spread) else 0):
-        steps, own = np.int32(0), spreads[SPREAD_SIZE * i : SPREAD_SIZE * (i + 1)]
-        for k in range(SPREAD_SIZE):
-            steps = np.int32(steps + abs(np.int32(own[k]) - np.int32(spread[k])))
-        unlike = f32(steps) * _BY_SPREAD if own[0] else _USUALLY_UNLIKE
-        # The spread's part levels off, so that among faces in other light it is the tone that decides.
-        out[i] = out[i] * _OF_THE_MEDIAN + _MOST_UNLIKE * unlike**2 / (_MOST_UNLIKE + unlike**2)
-    for i in range(len(out)):
-        out[i] = f32(1) / (f32(1) + weight * out[i])
-
-
-def _closeness_in_scale(area_shares: Array, query: Query) -> Array:
-    """The smaller side over the larger, which ranks as the distance in log area share does."""
-    assert query.example is not None
-    ratio = np.sqrt(np.maximum(area_shares, f32(1e-12)) / f32(query.example.area_share))
-    return np.asarray(np.minimum(ratio, 1 / ratio))
 
 
 def _count_scores(faces: Faces, part: _Part, query: Query, best: Array, face_counts: Array) -> Array:

@@ -27,7 +27,8 @@ from napari_skin.layers.calibration import (
     grey_card,
     marked_corners,
     offer_corners,
-    show_chart,
+    show_outline,
+    show_patches,
 )
 from napari_skin.layers.edits import EditWatcher
 from napari_skin.layers.photo import Photo
@@ -188,16 +189,21 @@ class CalibrationControls:
         def show(result: tuple[Chart | None, Calibration | None, str]) -> None:
             chart, calibration, fault = result
             if chart is not None:
-                self._is_showing = True
-                outline = show_chart(self._panel.viewer, photo, chart, calibration)
-                self._is_showing = False
-                if outline not in self._heard:
-                    self._heard.append(outline)
-                    outline.events.data.connect(self._on_drag)
-                    offer_corners(self._panel.viewer, outline)
+                show_patches(self._panel.viewer, photo, chart, calibration)
+                self._panel.soon(partial(finish, chart, calibration, fault), _LANE)
             elif chart_layer(self._panel.viewer, photo) is None:
                 self._ask_for_clicks(fault or NO_CHART)
-                return
+            else:
+                self._settle(calibration, fault)
+
+        def finish(chart: Chart, calibration: Calibration | None, fault: str) -> None:
+            self._is_showing = True
+            outline = show_outline(self._panel.viewer, photo, chart)
+            self._is_showing = False
+            if outline not in self._heard:
+                self._heard.append(outline)
+                outline.events.data.connect(self._on_drag)
+                offer_corners(self._panel.viewer, outline)
             self._settle(calibration, fault)
 
         self._panel.run(fit, show, doing="Calibrating", lane=_LANE)

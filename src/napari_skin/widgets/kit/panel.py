@@ -105,20 +105,18 @@ class Panel(QWidget):
         if self._closers:
             self.jobs.submit(Job(work, on_done, lane, doing), live=live)
 
-    def after_a_step(self, then: Callable[[], object]) -> None:
-        """Remove the photograph that was left, and ``then`` go on, each after the window has had its turn.
+    def soon(self, action: Callable[[], object], lane: str) -> None:
+        """After the window has had its turn, since napari takes a tenth of a second to add or remove a layer."""
+        self.run(lambda _: time.sleep(_SECONDS_TO_PAINT), lambda _: action(), doing="", lane=lane)
 
-        napari takes a tenth of a second for each change to its layers. A later step drops what is not yet done.
-        """
+    def after_a_step(self, then: Callable[[], object]) -> None:
+        """Remove the photograph that was left, and ``then`` go on. A later step drops what is not yet done."""
 
         def clear() -> None:
             clear_left(self.viewer)
-            soon(then)
+            self.soon(then, "step")
 
-        def soon(action: Callable[[], object]) -> None:
-            self.run(lambda _: time.sleep(_SECONDS_TO_PAINT), lambda _: action(), doing="", lane="step")
-
-        soon(clear)
+        self.soon(clear, "step")
 
     @property
     def is_open(self) -> bool:

@@ -10,7 +10,6 @@ from napari.utils.theme import get_theme
 from qtpy.QtCore import QPointF, Qt, Signal
 from qtpy.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from qtpy.QtWidgets import QSizePolicy, QWidget
-from superqt.utils import qdebounced
 
 from napari_skin import plots
 from napari_skin.types import Progress
@@ -40,13 +39,15 @@ class Plot(QWidget):
         self._panel = panel
         self._drawing: Drawing | None = None
         self._picture = QImage()
-        self._redraw_soon = qdebounced(self._redraw, timeout=0, parent=self)
         panel.listen(panel.viewer.events.theme, self._redraw)
 
     def show_drawing(self, drawing: Drawing | None) -> None:
         """None clears the plot."""
         self._drawing = drawing
-        self._redraw()
+        if drawing is None:
+            self._redraw()
+        else:
+            self._redraw_soon()
 
     def ask_and_save(self, suggestion: str = "plot.png") -> None:
         """Save the plot as PNG or SVG, at the size that it was designed for."""
@@ -65,6 +66,10 @@ class Plot(QWidget):
         across, up = self.figure.axes[axes].transData.transform((x, y))
         ratio = self._picture.devicePixelRatio()
         return QPointF(across / ratio, (self._picture.height() - up) / ratio)
+
+    def _redraw_soon(self) -> None:
+        """Once, for a new drawing and the new size that often comes with it."""
+        self._panel.soon(self._redraw, f"wait {id(self)}")
 
     def _redraw(self) -> None:
         drawing, theme, lane = self._drawing, self._panel.viewer.theme, f"plot {id(self)}"
