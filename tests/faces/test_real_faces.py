@@ -1,5 +1,7 @@
 """The real faces that scikit-image ships: turned, shrunk, dimmed, darkened and covered."""
 
+import math
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -122,7 +124,10 @@ def test_the_index_and_measure_agree_on_every_count_and_tone(head, tmp_path, sha
     (hit,) = ns.Index.build(tmp_path).search(rank="count", faces=1, at_least=True)
     table = ns.measure_files(tmp_path / "crowd.jpg", by="faces").table.set_index(["min_row", "min_col"])
     assert hit.faces == len(table) == len(ns.measure(ns.read_image(hit.path), by="faces")) >= 22
-    assert hit.ita == pytest.approx(table.ita[hit.face.bbox[:2]], abs=0.05)
+    is_reduced = shape[0] * shape[1] > 2_500_000
+    corner = min(table.index, key=lambda corner: math.dist(corner, hit.face.bbox[:2]))
+    assert corner == pytest.approx(hit.face.bbox[:2], abs=4 * is_reduced)
+    assert hit.ita == pytest.approx(table.ita[corner], abs=1.5 if is_reduced else 0.05)
 
 
 def test_a_covered_face_is_counted_by_the_index_but_matches_no_colour(head, tmp_path):

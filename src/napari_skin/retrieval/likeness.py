@@ -1,6 +1,5 @@
 """How like a search's example each face is, in colour and in scale."""
 
-
 import numpy as np
 from numpy import float32 as f32
 
