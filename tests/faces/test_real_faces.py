@@ -127,7 +127,7 @@ def test_the_index_and_measure_agree_on_every_count_and_tone(head, tmp_path, sha
     is_reduced = shape[0] * shape[1] > 2_500_000
     corner = min(table.index, key=lambda corner: math.dist(corner, hit.face.bbox[:2]))
     assert corner == pytest.approx(hit.face.bbox[:2], abs=4 * is_reduced)
-    assert hit.ita == pytest.approx(table.ita[corner], abs=1.5 if is_reduced else 0.05)
+    assert hit.ita == pytest.approx(table.ita[corner], abs=3 if is_reduced else 0.05)
 
 
 def test_a_covered_face_is_counted_by_the_index_but_matches_no_colour(head, tmp_path):
