@@ -151,3 +151,10 @@ FORMS = {
 def write_form(folder, name, scene):
     FORMS[name][0](folder / name, scene)
     return folder / name
+
+
+def encode_jpeg_xl(pixels, **options):
+    """Over 8 bits it is declared linear, which older imagecodecs do unasked and cannot be asked."""
+    if pixels.itemsize > 1 and hasattr(imagecodecs.JPEGXL, "TRANSFER_FUNCTION"):
+        options["transfer"] = imagecodecs.JPEGXL.TRANSFER_FUNCTION.LINEAR
+    return imagecodecs.jpegxl_encode(pixels, **options)

@@ -86,8 +86,8 @@ def test_formats_that_are_not_written_become_png_in_their_own_or_a_wider_space(h
         tmp_path / "a.avif", quality=95, icc_profile=ADOBE_RGB, exif=exif_of(TAKEN), xmp=XMP
     )
     Image.fromarray(head).convert("CMYK").save(tmp_path / "b.tif")
-    linear = np.uint16(srgb.decode(head / 255) * 65535)  # as imagecodecs declares 16 bits to be
-    (tmp_path / "d.jxl").write_bytes(imagecodecs.jpegxl_encode(linear))
+    linear = np.uint16(srgb.decode(head / 255) * 65535)
+    (tmp_path / "d.jxl").write_bytes(encode_jpeg_xl(linear))
     write_heic(tmp_path / "e.heic", head)
     for path in (
         tmp_path / "a.avif",

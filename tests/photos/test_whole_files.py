@@ -11,7 +11,7 @@ import pytest
 import tifffile
 from camera_files import write_dng
 from heic_files import write_heic
-from photo_files import ADOBE_RGB, adobe, turned, with_chunk
+from photo_files import ADOBE_RGB, adobe, encode_jpeg_xl, turned, with_chunk
 from PIL import Image
 
 import napari_skin as ns
@@ -72,13 +72,11 @@ def test_long_text_in_a_png_is_no_damage_and_its_turn_counts(tmp_path, scene, pl
 @pytest.mark.parametrize("shape", [(16, 24), (7, 301)])
 def test_jpeg_xl_keeps_its_depth_and_alpha(tmp_path, dtype, bits, channels, shape):
     pixels = np.random.default_rng(0).integers(0, 2**bits, (*shape, channels), dtype)
-    data = imagecodecs.jpegxl_encode(
-        pixels.squeeze(), lossless=True, bitspersample=bits, usecontainer=channels > 2
-    )
+    data = encode_jpeg_xl(pixels.squeeze(), lossless=True, bitspersample=bits, usecontainer=channels > 2)
     (tmp_path / "a.jxl").write_bytes(data)
     wanted = pixels if channels > 2 else pixels[..., [0, 0, *range(channels)]]
     wanted = wanted / (2**bits - 1)
-    if bits > 8:  # which imagecodecs tags as linear
+    if bits > 8:
         wanted[..., :3] = oracles.colour.cctf_encoding(wanted[..., :3])
     np.testing.assert_allclose(ns.read_image(tmp_path / "a.jxl") / np.iinfo(dtype).max, wanted, atol=2e-4)
     (tmp_path / "a.jxl").write_bytes(data[: len(data) // 2])

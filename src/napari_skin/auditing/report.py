@@ -73,7 +73,7 @@ def write_tone_report(
     measurements = survey if isinstance(survey, Measurements) else Measurements(survey, {}, [], None)
     table, page = report_paths(path, overwrite=overwrite)
     summary, visits, names = summary_of(tidy), None, {"table": table.name}
-    if {"name", "captured"} <= set(tidy) and tidy["name"].fillna("").astype(bool).any():
+    if {"name", "captured"} <= set(tidy) and tidy["name"].dropna().astype(bool).any():
         visits, names["visits"] = follow_visits(measurements), visits_path(table).name
         write_output(visits_path(table), encode_csv(visits), overwrite=overwrite is True)
     # One that an earlier run wrote must not stay behind with other figures.

@@ -34,7 +34,10 @@ def tidied(given: object) -> "pd.DataFrame":
         raise SkinError(f"A report needs what measure or measure_files gives, not {type(given).__name__}.")
     if missing := [name for name in _NEEDED if name not in table]:
         raise SkinError(f"The table lacks columns that measure gives: {', '.join(missing)}.")
-    texts = {name: table[name].astype(object).fillna("").map(str) if name in table else "" for name in _TEXTS}
+    texts = {
+        name: table[name].astype(object).map(str).where(table[name].notna(), "") if name in table else ""
+        for name in _TEXTS
+    }
     table = table.assign(**texts, quadrant=quadrant(table["L"], table["hue"]), hue=about_skin(table["hue"]))
     return table.assign(flagged=(table["flags"] != "") & (table["verdict"] != ACCEPTED)).reset_index(
         drop=True

@@ -73,7 +73,9 @@ class Results:
     def _connect(self, may_begin: bool) -> None:
         if self._path is not None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._connection = sqlite3.connect(self._path or "", _SECONDS_FOR_OTHER_RUNS, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            self._path or "", timeout=_SECONDS_FOR_OTHER_RUNS, check_same_thread=False
+        )
         # A killed run loses nothing. A power cut may lose it all, which costs only time.
         self._connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
         if (version := self._connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
