@@ -37,7 +37,13 @@ ON_PICTURES = (
     "matte",
     "compare",
 )
-ON_FOLDERS = (*(name for name in ON_PICTURES if name not in ("label", "calibrate")), "index", "search")
+ON_FOLDERS = (
+    *(name for name in ON_PICTURES if name not in ("label", "calibrate")),
+    "index",
+    "search",
+    "step",
+)
+WITHOUT_COMMANDS = ("label", "step")
 
 
 def process(*words: object, **environment: str) -> tuple[float, float, str]:
@@ -107,7 +113,7 @@ def time_input(size: str, folder: Path, features: Sequence[str], compile_too: bo
             _, peak, printed = process(Path(__file__).with_name("one_job.py"), way, feature, folder)
             if times := json.loads(printed.splitlines()[-1]):
                 row(feature, size, way, times[0], times[1], peak, *times[2:])
-        if feature != "label":
+        if feature not in WITHOUT_COMMANDS:
             with tempfile.TemporaryDirectory() as empty:
                 cold = process(*command(feature, folder), NUMBA_CACHE_DIR=empty)[0] if compile_too else None
             row(feature, size, "command", cold, *process(*command(feature, folder))[:2])

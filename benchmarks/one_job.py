@@ -63,7 +63,7 @@ def by_widget() -> list[float]:
     from qtpy.QtCore import QPoint, Qt
     from qtpy.QtGui import QDesktopServices
     from qtpy.QtTest import QTest
-    from qtpy.QtWidgets import QApplication, QFileDialog
+    from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
     QFileDialog.getExistingDirectory = lambda *_: str(folder if feature in ("train", "evaluate") else images)
     QFileDialog.getSaveFileName = lambda *_: (str(Path(tempfile.mkdtemp(dir=scratch.name), "a.csv")), "")
@@ -74,6 +74,7 @@ def by_widget() -> list[float]:
         viewer.add_image(ns.read_image(paths[0]))
     titles = {
         "label": "Label skin",
+        "step": "Label skin",
         "train": "Train model",
         "evaluate": "Evaluate",
         "segment": "Segments and faces",
@@ -117,7 +118,7 @@ def by_widget() -> list[float]:
         widget.a.value, widget.b.value = images, dimmer
     elif feature in ("train", "evaluate"):
         widget.folder.button.native.click()
-    elif feature == "search":
+    elif feature in ("search", "step"):
         widget.folder.value = images
     QTest.qWait(300)
     finish()
@@ -137,6 +138,7 @@ def by_widget() -> list[float]:
         "correct": (lambda: widget.correct_button.native.click()) if single else correct_a_folder,
         "matte": lambda: widget.matting.show_button.native.click(),
         "compare": lambda: widget.comparing.compare_button.native.click(),
+        "step": lambda: next(b for b in widget.findChildren(QPushButton) if "Next" in b.text()).click(),
         "index": index_anew,
         "search": lambda: widget.faces.native.stepUp(),
     }[feature]

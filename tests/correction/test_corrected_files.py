@@ -8,6 +8,7 @@ import tifffile
 from camera_files import exif_of, write_dng
 from distributed import Client
 from heic_files import write_heic
+from photo_files import encode_jpeg_xl
 from PIL import Image, PngImagePlugin
 
 import napari_skin as ns
