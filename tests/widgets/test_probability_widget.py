@@ -103,3 +103,16 @@ def test_deleting_the_photograph_during_a_job_adds_nothing(screen, portrait):
     screen.viewer.layers.clear()
     screen.settle()
     assert (len(screen.viewer.layers), screen.notifications) == (0, [])
+
+
+def test_after_a_refused_mask_the_slider_still_gives_probabilities(screen, portrait, monkeypatch):
+    monkeypatch.setattr("napari_skin.layers.overlays._LARGEST_MASK", 0)
+    screen.viewer.add_image(stack := np.stack([portrait, portrait[::-1]]), rgb=True)
+    widget = screen.open("Skin probability")
+    screen.choose(widget.model, "ellipse")
+    screen.click(widget.all_planes)
+    screen.click(widget.mask_button)
+    assert "Make one for the shown plane" in screen.notifications.pop().message
+    screen.type_value(widget.rho.box, 1.5)
+    wanted = ns.load_model("ellipse").probability(stack, rho=1.5)
+    np.testing.assert_array_equal(screen.viewer.layers["Skin: ellipse"].data, wanted)

@@ -41,26 +41,28 @@ class OverlayMaker:
     """Makes one photograph's overlay under one detector, at any rho."""
 
     def __init__(
-        self,
-        photo: Photo,
-        detector: Detector,
-        corrections: Callable[[Plane], Corrections] = lambda _: NONE,
-        *,
-        as_mask: bool = False,
+        self, photo: Photo, detector: Detector, corrections: Callable[[Plane], Corrections] = lambda _: NONE
     ) -> None:
-        """``as_mask`` gives a whole stack as bool in memory, so that it can be edited."""
-        self.photo, self._as_mask = photo, as_mask
+        self.photo = photo
         self._detector = detector
         self._read_corrections = corrections
 
     def make(
-        self, rho: float | None = None, *, all_planes: bool = False, progress: Progress = no_progress
+        self,
+        rho: float | None = None,
+        *,
+        all_planes: bool = False,
+        as_mask: bool = False,
+        progress: Progress = no_progress,
     ) -> Overlay:
+        """``as_mask`` makes its data bool, and holds it in memory so that it can be edited."""
         photo, whole_stack = self.photo, all_planes and bool(self.photo.plane)
         probability = self._scorer.probability(rho)
         data: Any
-        if whole_stack and self._as_mask:
-            data = self._stack(rho, probability, progress)
+        if as_mask and whole_stack:
+            data = self._stack(rho, probability, progress, as_mask=True)
+        elif as_mask:
+            data = np.greater_equal(on_plane(photo, probability), BOUNDARY, order="C")
         elif photo.layer.multiscale:
             data = self._pyramid(rho, whole_stack)
         elif not whole_stack:
@@ -92,16 +94,16 @@ class OverlayMaker:
     def _on_layer(self, rho: float | None, plane: tuple[int, ...]) -> Floats:
         return self.photo.at_plane(plane).to_layer(self._scorer_at(plane).probability(rho))
 
-    def _stack(self, rho: float | None, shown: Floats, progress: Progress) -> Array:
+    def _stack(self, rho: float | None, shown: Floats, progress: Progress, *, as_mask: bool = False) -> Array:
         shape = *self.photo.stack_shape, *self.photo.layer_shape
-        if self._as_mask and math.prod(shape) > _LARGEST_MASK:
+        if as_mask and math.prod(shape) > _LARGEST_MASK:
             raise SkinError(
                 f"A mask of all planes cannot pass {_LARGEST_MASK >> 30} GB. Make one for the shown plane."
             )
-        data: Array = np.empty(shape, np.bool_ if self._as_mask else f32)
+        data: Array = np.empty(shape, np.bool_ if as_mask else f32)
         for part in self.photo.each_plane(True, progress):
             scores = part.to_layer(shown) if part is self.photo else self._on_layer(rho, part.plane)
-            data[part.plane] = scores >= BOUNDARY if self._as_mask else scores
+            data[part.plane] = scores >= BOUNDARY if as_mask else scores
         return data
 
     def _lazy_stack(self, rho: float | None) -> Any:

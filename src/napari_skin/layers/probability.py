@@ -9,16 +9,16 @@ from napari.layers import Image, Labels, Layer
 from napari.utils import Colormap
 
 from napari_skin.colorimetry.monochrome import MONOCHROME
-from napari_skin.defaults import AUTOMATIC, BOUNDARY
+from napari_skin.defaults import AUTOMATIC
 from napari_skin.detection.detectors import DetectorLike
 from napari_skin.errors import SkinWarning
-from napari_skin.labelling.corrections import EDITED_MASK, NONE, Corrections
+from napari_skin.labelling.corrections import EDITED_MASK
 from napari_skin.labelling.records import mask_part
 from napari_skin.layers.masks import MASK_ROLE, add_fresh_mask, restore_mask
 from napari_skin.layers.overlays import Overlay, OverlayMaker
-from napari_skin.layers.photo import Photo, Plane
+from napari_skin.layers.photo import Photo
 from napari_skin.layers.registry import models_of
-from napari_skin.layers.results import on_plane, results_of, role_of, show_result
+from napari_skin.layers.results import results_of, role_of, show_result
 from napari_skin.layers.work import corrections_reader, savers_of, warn_of, work_of
 from napari_skin.photos.overlay import OPACITY, RAMP_COLOURS, RAMP_STOPS
 
@@ -94,9 +94,8 @@ def show_mask(
     >>> int(ns.show_mask(viewer).data[122, 198])
     1
     """
-    return add_mask(
-        viewer, _made(mask_maker(viewer, Photo.of(viewer, layer), model, use_work), rho, all_planes)
-    )
+    maker = mask_maker(viewer, Photo.of(viewer, layer), model, use_work)
+    return add_mask(viewer, _made(maker, rho, all_planes, as_mask=True))
 
 
 def overlay_maker(viewer: ViewerModel, photo: Photo, model: DetectorLike, use_work: bool) -> OverlayMaker:
@@ -110,13 +109,10 @@ def mask_maker(viewer: ViewerModel, photo: Photo, model: DetectorLike, use_work:
     """Asking again while the edited mask is open gives a fresh one."""
     detector = models_of(viewer).detector(model)
     is_open = any(saver.layer.visible for saver in savers_of(viewer, photo.layer, mask_part(detector.name)))
+    if not (use_work and is_open):
+        return overlay_maker(viewer, photo, model, use_work)
     read = corrections_reader(viewer, photo, detector.name)
-
-    def corrections(plane: Plane) -> Corrections:
-        found = read(plane) if use_work else NONE
-        return replace(found, mask=None) if is_open else found
-
-    return OverlayMaker(photo, detector, corrections, as_mask=True)
+    return OverlayMaker(photo, detector, lambda plane: replace(read(plane), mask=None))
 
 
 def add_overlay(viewer: ViewerModel, overlay: Overlay) -> Image:
@@ -145,21 +141,17 @@ def add_mask(viewer: ViewerModel, overlay: Overlay) -> Labels:
         saved = None if edited else work_of(photo.layer).saved(photo).read(part)
         shown = edited[-1].layer if saved is None else restore_mask(viewer, photo, part, saved)
     else:
-        whole_stack = overlay.whole_stack and isinstance(overlay.data, np.ndarray)
-        mask = (
-            overlay.data
-            if whole_stack
-            else np.greater_equal(on_plane(photo, overlay.probability), BOUNDARY, order="C")
+        shown = add_fresh_mask(
+            viewer, photo, overlay.model_name, overlay.data.view(np.uint8), overlay.whole_stack
         )
-        shown = add_fresh_mask(viewer, photo, overlay.model_name, mask.view(np.uint8), whole_stack)
     shown.metadata["work"] = overlay.work
     hide_overlays(viewer, overlay.photo.layer, but=shown)
     viewer.layers.selection.active = shown
     return shown
 
 
-def _made(maker: OverlayMaker, rho: float | None, all_planes: bool) -> Overlay:
-    overlay = maker.make(rho, all_planes=all_planes)
+def _made(maker: OverlayMaker, rho: float | None, all_planes: bool, *, as_mask: bool = False) -> Overlay:
+    overlay = maker.make(rho, all_planes=all_planes, as_mask=as_mask)
     if saved := work_of(maker.photo.layer).known(maker.photo.plane):
         warn_of(saved)
     if overlay.monochrome:

@@ -129,10 +129,10 @@ class ProbabilityWidget(Panel):
         elif self._makers:
             self._make_overlay(self._show_overlay, live=live)
 
-    def _make_overlay(self, then: Callable[[Overlay], None], *, live: bool) -> None:
+    def _make_overlay(self, then: Callable[[Overlay], None], *, live: bool, as_mask: bool = False) -> None:
         maker, rho, all_planes = self._makers[0], self._rho(), self.all_planes.value
         self.run(
-            lambda progress: maker.make(rho, all_planes=all_planes, progress=progress),
+            lambda progress: maker.make(rho, all_planes=all_planes, as_mask=as_mask, progress=progress),
             then,
             doing="Finding skin",
             live=live and not all_planes,
@@ -180,7 +180,7 @@ class ProbabilityWidget(Panel):
         self._stop_comparing()
         self.guarded(partial(self._prepare, mask_maker))()
         if self._makers:
-            self._make_overlay(self._show_mask, live=False)
+            self._make_overlay(self._show_mask, live=False, as_mask=True)
 
     def _show_mask(self, overlay: Overlay) -> None:
         add_mask(self.viewer, overlay)
