@@ -102,6 +102,12 @@ def _declared_space(tags: dict[int, Any], interop: dict[int, Any]) -> Profile:
     return None
 
 
+def xmp_within(data: bytes) -> bytes:
+    """The first packet in a file's bytes, whatever its format. Empty if there is none."""
+    start, end = data.find(b"<x:xmpmeta"), data.find(closing := b"</x:xmpmeta>")
+    return data[start : end + len(closing)] if 0 <= start < end else b""
+
+
 def xmp_turn(xmp: bytes) -> int | None:
     return int(found[1]) if (found := XMP_TURN.search(xmp)) else None
 

@@ -15,7 +15,7 @@ from PIL.ExifTags import IFD, Base
 
 from napari_skin.arrays import Array
 from napari_skin.photos import jpeg_xl
-from napari_skin.photos.metadata import XMP_TURN
+from napari_skin.photos.metadata import XMP_TURN, xmp_within
 from napari_skin.photos.profiles import Profile, RgbSpace, codes_for, icc_for
 from napari_skin.photos.reading import TIFF_MAGIC
 
@@ -152,9 +152,7 @@ def as_png(original: bytes, upright: Array, profile: Profile, taken: datetime | 
         kept[IFD.Exif] = {Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}"} | kept.get(IFD.Exif, {})
     if len(kept):
         chunks.append(_chunk(b"eXIf", kept.tobytes()[6:]))
-    start, end = original.find(b"<x:xmpmeta"), original.find(b"</x:xmpmeta>")
-    if 0 <= start < end:
-        xmp = XMP_TURN.sub(lambda found: found[0][:-1] + b"1", original[start : end + 12])
+    if xmp := XMP_TURN.sub(lambda found: found[0][:-1] + b"1", xmp_within(original)):
         chunks.append(_chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp))
     return _png(upright, chunks)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from napari_skin.errors import SkinError, counted
 from napari_skin.photos.keywords import EMPTY_XMP, keywords_in, with_keyword
-from napari_skin.photos.metadata import LONGEST_XMP, sidecars
+from napari_skin.photos.metadata import LONGEST_XMP, sidecars, xmp_within
 from napari_skin.photos.outputs import check_output
 from napari_skin.photos.suffixes import is_raw, twins
 from napari_skin.retrieval.hits import Hit
@@ -168,12 +168,9 @@ def checked_keyword(word: object) -> str:
 
 def _first_sidecar(path: Path) -> bytes:
     """With the photograph's own keywords, which a sidecar's would otherwise hide."""
-    with path.open("rb") as file:
-        head, xmp = file.read(_XMP_SEARCHED), EMPTY_XMP
-    if 0 <= (start := head.find(b"<x:xmpmeta")) < (end := head.find(b"</x:xmpmeta>")):
-        with suppress(SkinError):
-            xmp = reduce(with_keyword, keywords_in(head[start : end + 12]), xmp)
-    return xmp
+    with path.open("rb") as file, suppress(SkinError):  # it may have none
+        return reduce(with_keyword, keywords_in(xmp_within(file.read(_XMP_SEARCHED))), EMPTY_XMP)
+    return EMPTY_XMP
 
 
 def _each(hits: Picks, work: Callable[[list[Path]], list[Path]], progress: Progress) -> list[Path]:
